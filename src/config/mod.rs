@@ -1,0 +1,3 @@
+//! Commands to a job.
+
+mod producer;

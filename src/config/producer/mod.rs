@@ -1,0 +1,1 @@
+//! Connection, producer and transaction settings.

@@ -1,0 +1,6 @@
+//! Messages to Kafka.
+
+pub mod security;
+mod settings;
+
+pub use settings::*;

@@ -1,0 +1,4 @@
+//! How a connection is secured.
+
+#[derive(Clone, Debug, Default)]
+pub struct Security;

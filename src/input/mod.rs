@@ -1,0 +1,4 @@
+//! Bytes to records.
+
+pub mod copybook;
+pub mod fields;

@@ -1,0 +1,10 @@
+//! Loads files into Kafka from batch jobs.
+
+pub mod command;
+pub mod config;
+mod delivery;
+mod input;
+pub mod job;
+mod message;
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,3 @@
+//! The kput command.
+
+fn main() {}

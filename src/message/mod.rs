@@ -1,0 +1,6 @@
+//! Records to messages.
+
+mod block;
+pub mod serializer;
+
+pub use block::{Message, MessageBlock, MessageView, Piece, TopicId};

@@ -1,0 +1,1 @@
+//! Loads against Apache Kafka.
