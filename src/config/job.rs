@@ -1,0 +1,175 @@
+//! A validated job: everything that a run needs, and nothing left to judge.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bigdecimal::BigDecimal;
+
+use super::summary::Summary;
+use crate::command::{Command, Exception};
+use crate::delivery::ProducerSettings;
+use crate::input::InputSettings;
+use crate::input::fields::{BindError, FieldPath};
+use crate::message::MappingSettings;
+use crate::message::serializer::RegistrySettings;
+
+/// What the commands are for. It decides which of them are required.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Sending the input to Kafka.
+    Load,
+    /// Judging the commands alone. A missing `-SRV` or `-TP` is noted, and is no fault.
+    Check,
+    /// Showing the messages. Needs no `-SRV` or `-TP`.
+    Preview,
+    /// Reading checkpoints. Needs `-SRV` and `-TID`; input and message commands are not judged.
+    Status,
+    /// Aborting an open transaction. Needs what [`Purpose::Status`] needs.
+    Reset,
+    /// Sending messages from memory. Takes connection and producer commands only.
+    Connect,
+}
+
+/// Commands that have passed the validator, ready to run any number of times.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub(crate) purpose: Purpose,
+    pub(crate) label: String,
+    pub(crate) producer: ProducerSettings,
+    pub(crate) registry: Option<RegistrySettings>,
+    /// Empty for status, reset and connect.
+    pub(crate) steps: Vec<Step>,
+    pub(crate) restart: Option<Restart>,
+    pub(crate) checkpoint_topic: String,
+    pub(crate) commit_interval: Option<CommitInterval>,
+    pub(crate) report: Option<Output>,
+    pub(crate) trace: Option<Trace>,
+    pub(crate) notices: Vec<String>,
+    pub(crate) summary: Summary,
+}
+
+impl Job {
+    /// The name that `-LBL` gives the job in logs and in the report.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// The trace file that `-T` asks for. The library only logs: writing it is up to the program.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.trace.as_ref()
+    }
+
+    /// Each setting, where it came from and what it becomes, as `kput check` shows them.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+}
+
+/// A trace file, as `-T` describes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Trace {
+    /// Where the file goes.
+    pub path: PathBuf,
+    /// The most detailed level that it takes.
+    pub level: log::LevelFilter,
+    /// Whether earlier content is kept.
+    pub append: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Restart {
+    pub load_id: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CommitInterval {
+    Records(u64),
+    Time(Duration),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Output {
+    StandardOutput,
+    File(PathBuf),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub name: Option<String>,
+    /// Every step after a disabled one is disabled too.
+    pub execution: Execution,
+    pub input: InputSettings,
+    pub mapping: MappingSettings,
+    /// Several steps may name one file, and then all spell its path alike.
+    pub receipts: Option<Receipts>,
+    pub rejects: Option<Rejects>,
+    pub totals: Vec<ControlTotal>,
+    /// The map runner's `B` without `-TID`: more than one message is a configuration exception.
+    pub rollback_needs_transaction: bool,
+    /// `PUT` skips empty data, with code 0.
+    pub empty_is_fine: bool,
+    /// Of all that shapes the messages; the same on every machine, in every release and spelling.
+    pub mapping_digest: u128,
+    pub(super) commands: Vec<Command>,
+}
+
+impl Step {
+    /// A fault that showed only once a header or a schema was known, at the command behind it.
+    pub fn locate(&self, error: &BindError) -> Exception {
+        super::locate::locate(&self.commands, error)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Execution {
+    Execute,
+    Validate,
+    Disabled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Receipts {
+    pub output: Output,
+    pub with_records: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Rejects {
+    /// A folder, where each file is one record.
+    pub path: PathBuf,
+    /// Above 0; `u64::MAX` for `max`.
+    pub limit: u64,
+}
+
+impl Rejects {
+    /// The file beside the rejects that says why each was rejected.
+    pub fn reasons_path(&self) -> PathBuf {
+        // Collecting the components drops a folder's trailing slash.
+        let mut path = self.path.components().collect::<PathBuf>().into_os_string();
+        path.push(".reasons");
+        path.into()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ControlTotal {
+    /// As it was written.
+    pub text: String,
+    pub measure: Measure,
+    pub expected: Expected,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Measure {
+    Count { plus: i64 },
+    Sum(FieldPath),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Expected {
+    /// For the whole step.
+    Number(BigDecimal),
+    /// A field of an omitted header or trailer, for its file.
+    Field(FieldPath),
+}
