@@ -1,0 +1,175 @@
+//! `$field=value[,value…]` and `$field!=value[,value…]`, for `-OMIT`, `-WHEN` and `-VIEW`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, tag_no_case, take_till, take_while_m_n};
+use nom::character::complete::{char, space0};
+use nom::combinator::{eof, peek, value};
+use nom::multi::{many1, separated_list1};
+use nom::sequence::{delimited, terminated};
+use nom::{IResult, Parser};
+
+use super::path::{field_path, not_a_path, quoted};
+use super::{FieldPath, NodeId, SyntaxError, Tree, Value};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Candidate {
+    /// `$null`.
+    Null,
+    Text(String),
+    /// `X'FFFF'`.
+    Bytes(Vec<u8>),
+}
+
+/// Displays as it was written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Condition {
+    written: String,
+    path: FieldPath,
+    negated: bool,
+    candidates: Vec<Candidate>,
+}
+
+impl Condition {
+    pub fn path(&self) -> &FieldPath {
+        &self.path
+    }
+
+    /// Whether the operator is `!=`.
+    pub fn is_negated(&self) -> bool {
+        self.negated
+    }
+
+    /// Judges the field, bound in its typed form. A number is compared by value, so that `01` is
+    /// 1, and text exactly. A field that is missing counts as null.
+    #[inline]
+    pub fn holds(&self, tree: &Tree, node: Option<NodeId>) -> bool {
+        let found = node.map_or(Value::Null, |node| tree.value(node));
+        self.judge(|candidate| match (&found, candidate) {
+            (Value::Null, Candidate::Null) => true,
+            (Value::Text(text), Candidate::Text(wanted)) => text == wanted,
+            (Value::Number(text), Candidate::Text(wanted)) => is_same_number(text, wanted),
+            (Value::Bool(truth), Candidate::Text(wanted)) => wanted.parse() == Ok(*truth),
+            (Value::Bytes(bytes), Candidate::Text(wanted)) => *bytes == wanted.as_bytes(),
+            (Value::Bytes(bytes), Candidate::Bytes(wanted)) => bytes == wanted,
+            _ => false,
+        })
+    }
+
+    /// Judges a column range by its bytes and, if they decode, by their text, in which trailing
+    /// blanks do not count. A record that is too short has no bytes there.
+    #[inline]
+    pub fn holds_for_columns(&self, bytes: Option<&[u8]>, text: Option<&str>) -> bool {
+        self.judge(|candidate| match candidate {
+            Candidate::Null => bytes.is_none(),
+            Candidate::Bytes(wanted) => bytes == Some(wanted),
+            Candidate::Text(wanted) => {
+                text.is_some_and(|text| text.trim_end_matches(' ') == wanted.trim_end_matches(' '))
+            }
+        })
+    }
+
+    #[inline]
+    fn judge(&self, is_equal: impl FnMut(&Candidate) -> bool) -> bool {
+        self.candidates.iter().any(is_equal) != self.negated
+    }
+}
+
+/// A decimal reduced to what decides its value.
+struct Reduced<'a> {
+    negative: bool,
+    /// From the first digit that is not zero to the last, perhaps with the point among them.
+    digits: &'a str,
+    /// The power of ten of the first digit.
+    magnitude: i64,
+}
+
+fn reduce(number: &str) -> Option<Reduced<'_>> {
+    let unsigned = number.strip_prefix(['-', '+']).unwrap_or(number);
+    let (mantissa, exponent) = match unsigned.split_once(['e', 'E']) {
+        Some((mantissa, exponent)) => (mantissa, exponent.parse::<i32>().ok()?),
+        None => (unsigned, 0),
+    };
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let mut all = whole.bytes().chain(fraction.bytes());
+    let zeros = all.clone().take_while(|&digit| digit == b'0').count();
+    let is_decimal = whole.len() + fraction.len() > 0 && all.all(|byte| byte.is_ascii_digit());
+    is_decimal.then(|| Reduced {
+        negative: number.starts_with('-'),
+        digits: mantissa.trim_matches(['0', '.']),
+        magnitude: i64::from(exponent) + whole.len() as i64 - zeros as i64,
+    })
+}
+
+fn is_same_number(left: &str, right: &str) -> bool {
+    let (Some(one), Some(other)) = (reduce(left), reduce(right)) else {
+        return left == right;
+    };
+    let is_digit = u8::is_ascii_digit;
+    let digits = one.digits.bytes().filter(is_digit);
+    digits.eq(other.digits.bytes().filter(is_digit))
+        && (one.digits.is_empty()
+            || (one.negative, one.magnitude) == (other.negative, other.magnitude))
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.written)
+    }
+}
+
+fn operator(input: &str) -> IResult<&str, bool> {
+    let negated = alt((value(true, tag("!=")), value(false, char('='))));
+    delimited(space0, negated, space0).parse(input)
+}
+
+fn candidate(input: &str) -> IResult<&str, Candidate> {
+    let byte = take_while_m_n(2, 2, |digit: char| digit.is_ascii_hexdigit())
+        .map_res(|digits| u8::from_str_radix(digits, 16));
+    let hex = delimited(tag_no_case("X'"), many1(byte), char('\''));
+    let in_single_quotes = delimited(char('\''), take_till(|next| next == '\''), char('\''));
+    let marked = alt((
+        value(Candidate::Null, tag("$null")),
+        hex.map(Candidate::Bytes),
+        quoted.map(Candidate::Text),
+        in_single_quotes.map(|text: &str| Candidate::Text(text.to_owned())),
+    ));
+    let end = peek(alt((tag(","), eof)));
+    let bare = take_till(|next| next == ',').map(|text: &str| Candidate::Text(text.trim().into()));
+    alt((terminated(delimited(space0, marked, space0), end), bare)).parse(input)
+}
+
+impl FromStr for Condition {
+    type Err = SyntaxError;
+
+    fn from_str(text: &str) -> Result<Self, SyntaxError> {
+        let fault = |rest, problem, fix| SyntaxError::new(text, rest, problem, fix);
+        let (rest, path) = field_path(text).map_err(|_| not_a_path(text, text))?;
+        let form = "write $field=value[,value…] or $field!=value[,value…]";
+        let (values, negated) = operator(rest).map_err(|_| match rest.chars().next() {
+            Some('(' | '{' | '[') => not_a_path(text, rest),
+            _ => fault(rest, "a condition needs = or != after its field", form),
+        })?;
+        if values.starts_with('=') {
+            return Err(fault(values, "a condition has a single =", form));
+        }
+        let (_, candidates) = separated_list1(char(','), candidate)
+            .parse(values)
+            .map_err(|_| fault(values, "these values cannot be read", form))?;
+        let has_bytes = candidates
+            .iter()
+            .any(|it| matches!(it, Candidate::Bytes(_)));
+        if has_bytes && path.columns().is_none() {
+            let fix = "name the bytes by their columns, as in $(1,2)=X'FFFF'";
+            return Err(fault(values, "only a column range has bytes", fix));
+        }
+        Ok(Self {
+            written: text.to_owned(),
+            path,
+            negated,
+            candidates,
+        })
+    }
+}
