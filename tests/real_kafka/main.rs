@@ -1,1 +1,14 @@
-//! Loads against Apache Kafka.
+//! Loads against Apache Kafka, which the tests install, start and stop themselves.
+
+#[path = "../rig/mod.rs"]
+mod rig;
+#[allow(dead_code)]
+#[path = "../cli/support.rs"]
+mod support;
+
+mod campaign;
+mod delivery;
+mod judges;
+mod restart;
+mod schemas;
+mod security;

@@ -1,0 +1,1 @@
+//! Transactions, settings and failures of plain loads.

@@ -1,0 +1,1 @@
+//! Checkpoints, reruns and lost commit replies.

@@ -1,0 +1,1 @@
+//! Serializers and the registry, judged by other implementations.
