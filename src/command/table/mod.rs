@@ -1,0 +1,136 @@
+//! The shape of the command table, and look-ups in it.
+
+mod entries;
+
+use std::fmt;
+
+pub use entries::Name;
+
+/// One row of the command table.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The short name with its dash, such as `-TID`.
+    pub short: &'static str,
+    /// The long name with its dash. It equals `short` if there is only one name.
+    pub long: &'static str,
+    /// What the value may be.
+    pub kind: Kind,
+    /// How the help shows the value, such as `BYTES`. Empty for a flag.
+    pub placeholder: &'static str,
+    /// The language's default, in words where it is no single value.
+    pub default: Option<&'static str>,
+    /// The Java producer property that it sets.
+    pub property: Option<&'static str>,
+    /// Where the help lists it.
+    pub group: Group,
+    /// The narrowest scope in which it can differ.
+    pub level: Level,
+    /// Whether several of it make a list.
+    pub repeatable: bool,
+    /// Whether its value is a password.
+    pub secret: bool,
+    /// What it does, in one line.
+    pub help: &'static str,
+    /// Its rules and details.
+    pub rule: &'static str,
+    /// Commands that show it in use.
+    pub example: &'static str,
+}
+
+/// What the value of a command may be, and the [`Value`](super::Value) that it becomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// No value.
+    Flag,
+    /// Free text, which may be empty.
+    Text,
+    /// `name=value`, as `Text`.
+    Pair,
+    /// A file name or `DD:NAME`, as `Path`.
+    Path,
+    /// A list with commas, as `Text` without blanks.
+    Servers,
+    /// A `Number` from the first bound to the second.
+    Number(u64, u64),
+    /// A `Number` from 0 to the bound, for which `max` stands.
+    Count(u64),
+    /// A `Number` of bytes between the bounds, also written with K, M or G.
+    Size(u64, u64),
+    /// One of these words, as `Choice`.
+    Choice(&'static [&'static str]),
+    /// The `Choice` `0`, `1` or `all`, also written `none`, `one` and `-1`.
+    Acknowledgements,
+    /// A `Layout`, or the `Choice` `never`.
+    Layout,
+    /// A `Number` of records a second, or `BytesPerSecond`.
+    Rate,
+    /// A `Number` of records, or `Seconds`.
+    Interval,
+    /// `Text` that is not empty, or `Bytes`.
+    Delimiter,
+    /// An optional file name, as `Trace`.
+    Trace,
+    /// An optional value that is not used. These words are known, and may be glued on.
+    Unused(&'static [&'static str]),
+}
+
+/// The sections of the help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    /// Where messages go and how they are sent.
+    Producer,
+    /// TLS and SASL.
+    Security,
+    /// How bytes become records.
+    Input,
+    /// How a record becomes a message.
+    Message,
+    /// Steps, restart, rejects and reports.
+    JobControl,
+    /// Accepted with a notice. They never reach a [`Script`](super::Script).
+    Consumer,
+    /// Refused with an exception. They never reach a [`Script`](super::Script).
+    Unsupported,
+}
+
+/// The narrowest scope in which a command can differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// One value for the whole job.
+    Job,
+    /// One value for each step.
+    Step,
+    /// One value for each `-WHEN` of a step.
+    Case,
+}
+
+impl Name {
+    /// The command with this short or long name, in any letter case, with or without its dash.
+    pub fn find(name: &str) -> Option<Self> {
+        let name = name.strip_prefix('-').unwrap_or(name);
+        // In many typefaces -EI and -El look the same, and manuals print both.
+        if name.eq_ignore_ascii_case("EL") {
+            return Some(Self::EnableIdempotence);
+        }
+        let spelt = |each: &Self| {
+            each.spellings()
+                .iter()
+                .any(|s| s.eq_ignore_ascii_case(name))
+        };
+        Self::ALL.iter().copied().find(spelt)
+    }
+
+    /// The short and the long name, without their dashes.
+    pub(super) fn spellings(self) -> [&'static str; 2] {
+        let entry = self.entry();
+        [&entry.short[1..], &entry.long[1..]]
+    }
+}
+
+/// The short name, such as `-TID`.
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.entry().short)
+    }
+}
