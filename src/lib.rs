@@ -8,3 +8,4 @@ pub mod job;
 mod message;
 #[cfg(test)]
 mod testing;
+pub use input::copybook::{Copybook, CopybookError, Layout};
