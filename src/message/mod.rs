@@ -1,6 +1,17 @@
 //! Records to messages.
 
 mod block;
+mod expression;
+mod mapper;
+mod placement;
+mod preview;
 pub mod serializer;
+mod settings;
+#[cfg(test)]
+mod tests;
 
 pub use block::{Message, MessageBlock, MessageView, Piece, TopicId};
+pub use expression::Expression;
+pub use mapper::{MapError, Mapper};
+pub use preview::{write_preview, write_receipt_members};
+pub use settings::{Case, FieldRule, HeaderRule, MappingSettings, Rule, TopicRule, ValueRule};

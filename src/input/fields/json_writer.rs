@@ -124,18 +124,23 @@ fn write_base64_string(bytes: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
-/// Writes a string for UTF-8 text and `{"base64":…}` for other bytes. Bytes with control characters
-/// other than tabs and line ends, such as a big-endian integer, are not text.
+/// Control characters other than tabs and line ends mark data, such as a big-endian integer, that
+/// is no text even where it is UTF-8.
+#[inline]
+pub(super) fn is_binary(bytes: &[u8]) -> bool {
+    let is_control = |byte: u8| (byte < 0x20) & (byte != b'\t') & (byte != b'\n') & (byte != b'\r');
+    bytes
+        .iter()
+        .fold(false, |any, &byte| any | is_control(byte))
+}
+
+/// Writes a string for UTF-8 text, `{"base64":…}` for other bytes, or null.
 pub fn write_bytes_as_json(bytes: Option<&[u8]>, out: &mut Vec<u8>) {
     let Some(bytes) = bytes else {
         return out.extend_from_slice(b"null");
     };
-    let is_control = |byte: u8| (byte < 0x20) & (byte != b'\t') & (byte != b'\n') & (byte != b'\r');
-    let is_binary = bytes
-        .iter()
-        .fold(false, |any, &byte| any | is_control(byte));
     match simdutf8::basic::from_utf8(bytes) {
-        Ok(text) if !is_binary => write_json_string(text, out),
+        Ok(text) if !is_binary(bytes) => write_json_string(text, out),
         _ => {
             out.extend_from_slice(b"{\"base64\":");
             write_base64_string(bytes, out);

@@ -1,17 +1,32 @@
 //! The fields of a record, whatever its format: paths that name them, conditions on them, and the
 //! tree that holds their values.
 
+mod adapter_header;
 mod condition;
+mod cut;
+mod decoder;
+mod envelope;
 mod error;
+mod json;
 pub mod json_writer;
 pub mod path;
+mod record;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod tree;
 
+use std::ops::Range;
+
 pub use condition::Condition;
+pub use cut::KeySeparator;
+pub use decoder::{BoundCondition, Decoder, OwnPart};
+pub use envelope::decode_base64;
 pub use error::{BadRecord, BindError, SyntaxError};
+pub use json::check_json;
 pub use json_writer::write_json_string;
 pub use path::{Columns, FieldPath, PathStep};
+pub use record::Record;
 pub use shape::{Member, Shape};
 pub use tree::{Children, Name, NodeId, Tree, Value};
 
@@ -26,6 +41,14 @@ pub enum Form {
     /// For use inside text, where a copybook number keeps its picture's digits.
     /// Other formats may ignore it.
     Text,
+}
+
+/// Bytes of a record that are a field's text, in UTF-8, just as they stand.
+#[derive(Clone, Debug)]
+pub struct Verbatim {
+    pub range: Range<usize>,
+    /// The field is a JSON object or list, and the text is known to be sound.
+    pub is_json: bool,
 }
 
 /// Finds the fields of one record format. Paths are bound once; then, for each record, the tree is
@@ -46,6 +69,11 @@ pub trait Fields: Send {
         record: &[u8],
         tree: &mut Tree,
     ) -> Result<Option<NodeId>, BadRecord>;
+
+    /// A short cut past `get`, for a field that is there and not null.
+    fn verbatim(&self, _field: Field, _record: &[u8]) -> Option<Verbatim> {
+        None
+    }
 
     /// What must hold for a record that is not omitted, such as its column count or its views.
     fn check(&mut self, record: &[u8], tree: &mut Tree) -> Result<(), BadRecord>;

@@ -18,6 +18,8 @@ pub enum Shape {
     Float {
         double: bool,
     },
+    /// A point in time, as [`Tree::is_instant`](super::Tree::is_instant) describes it.
+    Instant,
     List(Box<Shape>),
     Object(Vec<Member>),
 }

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::json::ParserBuffers;
 use super::json_writer::write_json_string;
 
 /// A value in a [`Tree`], good until the tree is cleared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(u32);
 
 const NO_NODE: u32 = u32::MAX;
@@ -42,6 +43,7 @@ enum Kind {
     False,
     True,
     Number,
+    Instant,
     Text,
     Cell,
     Bytes,
@@ -122,6 +124,7 @@ pub struct Tree {
     text: String,
     bytes: Vec<u8>,
     names: Vec<InternedName>,
+    pub(super) parser_buffers: ParserBuffers,
 }
 
 /// Building.
@@ -219,6 +222,12 @@ impl Tree {
     #[inline]
     pub fn number_since(&mut self, start: usize) -> NodeId {
         self.number_at(start..self.text.len())
+    }
+
+    /// A number for which [`Tree::is_instant`] holds.
+    #[inline]
+    pub fn instant_since(&mut self, start: usize) -> NodeId {
+        self.add(Kind::Instant, start..self.text.len())
     }
 
     #[inline]
@@ -322,7 +331,7 @@ impl Tree {
             Kind::Null => Value::Null,
             Kind::False => Value::Bool(false),
             Kind::True => Value::Bool(true),
-            Kind::Number => Value::Number(self.slice(node.start, node.end)),
+            Kind::Number | Kind::Instant => Value::Number(self.slice(node.start, node.end)),
             Kind::Text | Kind::Cell => Value::Text(self.slice(node.start, node.end)),
             Kind::Bytes => {
                 let bytes = self.bytes.get(node.start as usize..node.end as usize);
@@ -344,6 +353,13 @@ impl Tree {
         self.node(id).kind == Kind::Cell
     }
 
+    /// Whether this number is a point in time: epoch milliseconds, with up to six decimals if the
+    /// time is finer than that.
+    #[inline]
+    pub fn is_instant(&self, id: NodeId) -> bool {
+        self.node(id).kind == Kind::Instant
+    }
+
     /// The text of a text, a number or a boolean.
     #[inline]
     pub fn scalar_text(&self, id: NodeId) -> Option<&str> {
@@ -363,6 +379,14 @@ impl Tree {
             next: node.start,
             left: node.children,
         }
+    }
+
+    /// For walking through a container while the tree grows.
+    #[inline]
+    pub fn next_sibling(&self, id: NodeId) -> Option<NodeId> {
+        Some(self.node(id).next)
+            .filter(|&next| next != NO_NODE)
+            .map(NodeId)
     }
 
     /// The name under which a member was inserted.
