@@ -17,7 +17,7 @@ use super::process::{PATIENCE, wait_for, wait_until};
 use super::topic::Topic;
 
 /// The wait for one answer, after which the question is asked again.
-pub const ANSWER_TIME: Duration = Duration::from_secs(10);
+const ANSWER_TIME: Duration = Duration::from_secs(10);
 
 const TRANSACTION_LOG: &str = "__transaction_state";
 
@@ -33,13 +33,21 @@ pub fn fresh_name(stem: &str) -> String {
 pub struct Client {
     servers: String,
     admin: Arc<AdminClient<DefaultClientContext>>,
+    /// Sees each log only as far as its last stable offset.
+    stable: Arc<AdminClient<DefaultClientContext>>,
 }
 
 impl Client {
     pub fn connect(servers: &str) -> Self {
+        // For an admin client too, the isolation level decides which end a log is said to have.
+        let client = |isolation| {
+            let created = config(servers).set("isolation.level", isolation).create();
+            Arc::new(created.unwrap())
+        };
         Self {
             servers: servers.to_owned(),
-            admin: Arc::new(config(servers).create().unwrap()),
+            admin: client("read_uncommitted"),
+            stable: client("read_committed"),
         }
     }
 
@@ -133,9 +141,12 @@ impl Client {
         });
     }
 
-    pub(super) fn watermarks(&self, topic: &str, partition: i32) -> KafkaResult<(i64, i64)> {
-        let client = self.admin.inner();
-        client.fetch_watermarks(topic, partition, ANSWER_TIME)
+    pub(super) fn end_offset(&self, topic: &str, partition: i32) -> i64 {
+        last_offset(&self.admin, topic, partition)
+    }
+
+    pub(super) fn stable_offset(&self, topic: &str, partition: i32) -> i64 {
+        last_offset(&self.stable, topic, partition)
     }
 
     fn describe_partitions<T>(
@@ -165,12 +176,16 @@ fn config(servers: &str) -> ClientConfig {
     config
         .set("bootstrap.servers", servers)
         .set("allow.auto.create.topics", "false")
-        // For a producer too, this decides which end `fetch_watermarks` reports.
-        .set("isolation.level", "read_uncommitted")
         .set("enable.metrics.push", "false")
         .set("reconnect.backoff.ms", "20")
         .set("reconnect.backoff.max.ms", "500");
     config
+}
+
+fn last_offset(admin: &AdminClient<DefaultClientContext>, topic: &str, partition: i32) -> i64 {
+    let client = admin.inner();
+    let ask = || client.fetch_watermarks(topic, partition, ANSWER_TIME);
+    wait_for(&format!("the offsets of {topic}"), ask).1
 }
 
 fn options() -> AdminOptions {

@@ -116,6 +116,9 @@ impl ClusterPlan {
             ("group.initial.rebalance.delay.ms", 0),
             ("log.segment.delete.delay.ms", 0),
             ("log.initial.task.delay.ms", 0),
+            // Records with old timestamps must not expire during a test.
+            ("log.retention.ms", -1),
+            ("log.cleaner.dedupe.buffer.size", 16 << 20),
         ];
         if !self.at_full_speed {
             settings.extend([("num.network.threads", 1), ("num.io.threads", 4)]);
@@ -163,7 +166,7 @@ impl Broker {
         for (name, protocol) in &plan.listeners {
             let port = free_port();
             let public_port = if name == PROXIED {
-                proxy.forward_to(port)
+                proxy.forward_to(id, port)
             } else {
                 port
             };

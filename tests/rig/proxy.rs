@@ -23,6 +23,8 @@ pub mod api {
 }
 
 pub struct Request<'a> {
+    /// The id of the broker that it is on its way to.
+    pub broker: i32,
     pub api: i16,
     pub version: i16,
     pub client_id: &'a [u8],
@@ -32,11 +34,12 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    fn parse(frame: &'a [u8]) -> Option<Self> {
+    fn parse(broker: i32, frame: &'a [u8]) -> Option<Self> {
         let short = |at: usize| Some(i16::from_be_bytes(*frame.get(at..)?.first_chunk()?));
         let id_length = short(12)?.max(0) as usize;
         let (client_id, body) = frame.get(14..)?.split_at_checked(id_length)?;
         Some(Self {
+            broker,
             api: short(4)?,
             version: short(6)?,
             client_id,
@@ -75,14 +78,14 @@ pub struct Proxy {
 
 impl Proxy {
     /// Opens a port that leads to `broker_port`.
-    pub(super) fn forward_to(&self, broker_port: u16) -> u16 {
+    pub(super) fn forward_to(&self, broker_id: i32, broker_port: u16) -> u16 {
         let port = free_port();
         let listener = TcpListener::bind(("127.0.0.1", port)).unwrap();
         let rules = self.rules.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 let rules = rules.clone();
-                thread::spawn(move || relay(&client, broker_port, &rules));
+                thread::spawn(move || relay(&client, broker_id, broker_port, &rules));
             }
         });
         port
@@ -146,7 +149,12 @@ impl Drop for ProxyTurn<'_> {
     }
 }
 
-fn relay(client: &TcpStream, broker_port: u16, rules: &Mutex<Rules>) -> io::Result<()> {
+fn relay(
+    client: &TcpStream,
+    broker_id: i32,
+    broker_port: u16,
+    rules: &Mutex<Rules>,
+) -> io::Result<()> {
     let broker = TcpStream::connect(("127.0.0.1", broker_port))?;
     client.set_nodelay(true)?;
     broker.set_nodelay(true)?;
@@ -160,7 +168,7 @@ fn relay(client: &TcpStream, broker_port: u16, rules: &Mutex<Rules>) -> io::Resu
             });
         });
         pump(client, &broker, |frame| {
-            let (request, rules) = (Request::parse(frame)?, current());
+            let (request, rules) = (Request::parse(broker_id, frame)?, current());
             match rules.judge.map_or(Verdict::Pass, |judge| judge(&request)) {
                 Verdict::Pass => {}
                 Verdict::CutBefore => return None,

@@ -7,8 +7,8 @@ use rdkafka::error::KafkaError;
 use rdkafka::message::{BorrowedMessage, Headers, Message};
 use rdkafka::{Offset, TopicPartitionList};
 
-use super::client::{ANSWER_TIME, Client};
-use super::process::{PATIENCE, wait_for, wait_until};
+use super::client::Client;
+use super::process::{PATIENCE, wait_until};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
@@ -62,30 +62,34 @@ impl Topic {
     /// What a `read_committed` consumer gets once every transaction so far has ended. Markers lag
     /// behind a commit or an abort, so this waits for them; an open transaction makes it fail.
     pub fn committed(&self) -> Vec<Record> {
-        self.collect(&self.settled_consumer())
+        self.settle();
+        self.committed_so_far()
     }
 
-    /// The length of [`Topic::committed`], in flat memory.
-    pub fn count_committed(&self) -> u64 {
+    /// Counts, in flat memory, what [`Topic::committed`] holds from an offset of each partition on.
+    pub fn count_committed_from(&self, offsets: &[i64]) -> u64 {
+        self.settle();
         let mut count = 0;
-        self.scan(&self.settled_consumer(), |_| count += 1);
+        self.scan("read_committed", |message| {
+            count += u64::from(message.offset() >= offsets[message.partition() as usize]);
+        });
         count
     }
 
     /// What a `read_committed` consumer gets now, short of any open transaction.
     pub fn committed_so_far(&self) -> Vec<Record> {
-        self.collect(&self.consumer("read_committed"))
+        self.collect("read_committed")
     }
 
     /// Everything in the log, open and aborted transactions included.
     pub fn uncommitted(&self) -> Vec<Record> {
-        self.collect(&self.consumer("read_uncommitted"))
+        self.collect("read_uncommitted")
     }
 
     /// The end of each partition's log. Aborted records and transaction markers take offsets too.
     pub fn end_offsets(&self) -> Vec<i64> {
-        let end = |partition| wait_for("offsets", || self.client.watermarks(&self.name, partition));
-        self.partitions().map(|each| end(each).1).collect()
+        let end = |partition| self.client.end_offset(&self.name, partition);
+        self.partitions().map(end).collect()
     }
 
     /// Waits until the partitions' logs, committed or not, hold this many offsets together.
@@ -97,12 +101,14 @@ impl Topic {
 
     /// Whether a transaction, or a marker still on its way, holds `read_committed` consumers back.
     pub fn has_open_transaction(&self) -> bool {
-        self.lags(&self.consumer("read_committed"), &self.end_offsets())
+        self.lags(&self.end_offsets())
     }
 
     /// Waits until every transaction so far has its markers.
     pub fn settle(&self) {
-        self.settled_consumer();
+        let ends = self.end_offsets();
+        let what = format!("the transactions on {} to end", self.name);
+        wait_until(&what, || !self.lags(&ends));
     }
 
     pub fn delete(&self) {
@@ -127,29 +133,20 @@ impl Topic {
         config.create().unwrap()
     }
 
-    fn settled_consumer(&self) -> BaseConsumer {
-        let (consumer, ends) = (self.consumer("read_committed"), self.end_offsets());
-        wait_until(&format!("the transactions on {} to end", self.name), || {
-            !self.lags(&consumer, &ends)
-        });
-        consumer
+    fn lags(&self, ends: &[i64]) -> bool {
+        let mut ends = (0..).zip(ends);
+        ends.any(|(partition, &end)| self.client.stable_offset(&self.name, partition) < end)
     }
 
-    fn lags(&self, consumer: &BaseConsumer, ends: &[i64]) -> bool {
-        (0..).zip(ends).any(|(partition, &end)| {
-            let ask = || consumer.fetch_watermarks(&self.name, partition, ANSWER_TIME);
-            wait_for("the last stable offset", ask).1 < end
-        })
-    }
-
-    fn collect(&self, consumer: &BaseConsumer) -> Vec<Record> {
+    fn collect(&self, isolation: &str) -> Vec<Record> {
         let mut records = Vec::new();
-        self.scan(consumer, |message| records.push(Record::from(message)));
+        self.scan(isolation, |message| records.push(Record::from(message)));
         records.sort_by_key(|record| record.partition);
         records
     }
 
-    fn scan(&self, consumer: &BaseConsumer, mut visit: impl FnMut(&BorrowedMessage)) {
+    fn scan(&self, isolation: &str, mut visit: impl FnMut(&BorrowedMessage)) {
+        let consumer = self.consumer(isolation);
         let mut unfinished: Vec<_> = self.partitions().collect();
         let mut assignment = TopicPartitionList::new();
         for &partition in &unfinished {
