@@ -2,10 +2,15 @@
 
 use std::str::FromStr;
 
+use nom::Parser;
+use nom::branch::alt;
+use nom::combinator::recognize;
+
 use super::Expression;
 use super::placement::{self, TOPIC_RULE};
 use super::serializer::SerializerSettings;
 use crate::input::Charset;
+use crate::input::fields::path::{braced_path, quoted};
 use crate::input::fields::{BadRecord, Condition, SyntaxError};
 
 #[derive(Clone, Debug)]
@@ -177,16 +182,14 @@ impl Expression {
 
 /// The places where `separator` stands outside `${…}` and the arguments of a function.
 fn separators(text: &str, separator: char) -> impl Iterator<Item = usize> {
-    let mut closer = None;
+    let mut enclosed_until = 0;
     text.char_indices().filter_map(move |(at, character)| {
-        match (closer, character) {
-            (None, '{') if text[..at].ends_with('$') => closer = Some('}'),
-            (None, '"') => closer = Some('"'),
-            (None, _) if character == separator => return Some(at),
-            (Some(wanted), _) if character == wanted => closer = None,
-            _ => {}
+        if at < enclosed_until {
+            return None;
         }
-        None
+        let enclosure = alt((recognize(braced_path), recognize(quoted))).parse(&text[at..]);
+        enclosed_until = at + enclosure.map_or(0, |(_, enclosed)| enclosed.len());
+        (character == separator).then_some(at)
     })
 }
 
