@@ -29,6 +29,13 @@ pub(super) struct Frame {
     pub line: u32,
 }
 
+impl Frame {
+    #[inline]
+    pub fn content(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Block {
     /// The bytes as read. It may be longer than the part in use.
@@ -60,8 +67,7 @@ impl Block {
     /// The content of a record, as a range of `bytes`.
     #[inline]
     pub fn range(&self, index: usize) -> Range<usize> {
-        let frame = &self.frames[index];
-        frame.start as usize..frame.end as usize
+        self.frames[index].content()
     }
 
     #[inline]
@@ -83,9 +89,7 @@ impl Block {
     /// Appends a record in its original bytes and framing, for a reject file.
     pub fn write_framed(&self, index: usize, framed: &mut Vec<u8>) {
         if let Some(wrapping) = &self.wrapping {
-            let frame = self.frames[index];
-            let ending = &self.bytes[frame.end as usize..frame.next as usize];
-            wrapping.write(self.record(index), ending, framed);
+            wrapping.write(&self.bytes, self.frames[index], framed);
         }
     }
 }

@@ -52,6 +52,13 @@ impl Fault {
         self
     }
 
+    /// Adds the likely cause, whose fix replaces this one's.
+    pub fn because(mut self, cause: Self) -> Self {
+        self.0.problem = format!("{}; {}", self.0.problem, cause.0.problem);
+        self.0.fix = cause.0.fix;
+        self
+    }
+
     pub fn is_of_access(&self) -> bool {
         self.0.kind == Kind::Access
     }
@@ -105,7 +112,8 @@ impl InputError {
 
 impl fmt::Display for InputError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.file)?;
+        // A glob may match a name that would steer a terminal.
+        formatter.write_str(&self.file.replace(char::is_control, "?"))?;
         if let Some(place) = self.place {
             if let Some(record) = place.record {
                 write!(formatter, ", record {record}")?;

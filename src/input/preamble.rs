@@ -2,6 +2,9 @@
 
 use super::Charset;
 
+/// Skipped records are kept up to this many bytes. One of them stands in for the rest.
+const KEPT_BYTES: usize = 64 << 10;
+
 /// Two are equal if the same decoder reads the records after both.
 #[derive(Clone, Debug, Default)]
 pub struct Preamble {
@@ -9,21 +12,44 @@ pub struct Preamble {
     pub charset: Charset,
     /// The names of the CSV columns. A file that ends before its header row has none.
     pub columns: Vec<String>,
+    /// Columns without a name after the last name. Their cells must be empty.
+    pub unnamed_columns: usize,
     /// The CSV separator, in ASCII.
     pub separator: u8,
-    pub(super) prefix: Vec<u8>,
+    kept: Vec<u8>,
+    stand_in: Vec<u8>,
+    stand_ins: usize,
+    /// Where in `kept` the stand-ins go.
+    stand_ins_at: usize,
 }
 
 impl Preamble {
     /// What a reject file starts with, so that the same commands load it.
     pub fn reject_prefix(&self) -> Vec<u8> {
-        self.prefix.clone()
+        let (before, after) = self.kept.split_at(self.stand_ins_at);
+        [before, &self.stand_in.repeat(self.stand_ins), after].concat()
+    }
+
+    pub(super) fn keep(&mut self, framed: &[u8]) {
+        self.kept.extend_from_slice(framed);
+    }
+
+    pub(super) fn keep_skipped(&mut self, framed: &[u8]) {
+        if self.kept.len() < KEPT_BYTES {
+            return self.keep(framed);
+        }
+        if self.stand_ins == 0 || framed.len() < self.stand_in.len() {
+            self.stand_in = framed.to_vec();
+        }
+        self.stand_ins += 1;
+        self.stand_ins_at = self.kept.len();
     }
 }
 
 impl PartialEq for Preamble {
     fn eq(&self, other: &Self) -> bool {
-        (self.charset, self.separator, &self.columns)
-            == (other.charset, other.separator, &other.columns)
+        (self.charset, self.separator, self.unnamed_columns)
+            == (other.charset, other.separator, other.unnamed_columns)
+            && self.columns == other.columns
     }
 }

@@ -4,6 +4,7 @@ use super::cut::{Cut, KeySeparator, as_in_record};
 use super::envelope::EnvelopeFields;
 use super::json::JsonFields;
 use super::{BindError, Columns, Condition, Field, FieldPath, Fields, Form, Record, Shape, Tree};
+use crate::input::csv::CsvFields;
 use crate::input::{Charset, Format, Framing, InputSettings, Preamble};
 
 /// A part of a message that a record can bring along.
@@ -84,7 +85,10 @@ impl Decoder {
                     .map(Box::new);
                 (FormatKind::Text, None)
             }
-            Format::Csv(_) => todo!(),
+            Format::Csv(_) => (
+                FormatKind::Csv,
+                Some(Box::new(CsvFields::new(settings, preamble))),
+            ),
             Format::Json => (
                 FormatKind::Json,
                 Some(Box::new(JsonFields::new(charset, &settings.nulls))),

@@ -19,7 +19,7 @@ mod tree;
 use std::ops::Range;
 
 pub use condition::Condition;
-pub use cut::KeySeparator;
+pub use cut::{KeySeparator, undecodable};
 pub use decoder::{BoundCondition, Decoder, OwnPart};
 pub use envelope::decode_base64;
 pub use error::{BadRecord, BindError, SyntaxError};

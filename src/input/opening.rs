@@ -1,0 +1,300 @@
+//! Opens a file: chooses its framer, and reads what stands before its first record.
+
+use std::sync::Arc;
+
+use super::block::Frame;
+use super::buffer::Buffer;
+use super::csv::{SEPARATORS, header};
+use super::error::Fault;
+use super::framing::json::{self, Documents, Elements};
+use super::framing::variable::{self, VariableRecords};
+use super::framing::{
+    Alphabet, Blanks, Counted, Cutter, Fixed, Framer, Quota, Rows, Terminator, Whole, Wrapping,
+};
+use super::{
+    Charset, CsvSettings, Format, Framing, InputError, InputFile, InputSettings, Preamble, Reader,
+    diagnosis,
+};
+
+/// No limit may be higher, because a block's offsets have 31 bits.
+pub const MAX_RECORD_LIMIT: usize = 1 << 30;
+const SKIPPED_AT_ONCE: u64 = 4096;
+
+impl Reader {
+    /// Reads the byte order mark, the skipped records and the CSV header.
+    /// A record above `record_limit` bytes will be an error.
+    pub fn open(
+        file: &InputFile,
+        settings: &InputSettings,
+        record_limit: usize,
+    ) -> Result<Self, InputError> {
+        let buffer = file.open().map_err(|fault| fault.in_file(file.name()))?;
+        Self::from_buffer(file, buffer, settings, record_limit.min(MAX_RECORD_LIMIT))
+    }
+
+    pub(super) fn from_buffer(
+        file: &InputFile,
+        buffer: Buffer,
+        settings: &InputSettings,
+        record_limit: usize,
+    ) -> Result<Self, InputError> {
+        let (mut reader, mut preamble) = Self::at_start(file, buffer, settings, record_limit)
+            .map_err(|fault| fault.in_file(file.name()))?;
+        let read = reader.read_preamble(settings, &mut preamble);
+        read.map_err(|fault| reader.locate(fault, false))?;
+        reader.cutter.passed.records = 0;
+        reader.preamble = Arc::new(preamble);
+        Ok(reader)
+    }
+
+    fn at_start(
+        file: &InputFile,
+        mut buffer: Buffer,
+        settings: &InputSettings,
+        record_limit: usize,
+    ) -> Result<(Self, Preamble), Fault> {
+        while !buffer.at_end && diagnosis::may_become_mark(buffer.pending()) {
+            buffer.read_more()?;
+        }
+        let (charset, mark) = diagnosis::read_mark(settings, buffer.pending())?;
+        buffer.consume(mark.len());
+        diagnosis::check_head(settings, buffer.pending(), buffer.at_end)?;
+
+        let (framer, wrapping) = choose_framer(settings, charset, &mut buffer)?;
+        let blanks = match (&settings.format, &framer) {
+            (Format::Csv(_), _) => Blanks::EmptyCells(Alphabet::of(charset), SEPARATORS),
+            (_, Framer::Documents(_) | Framer::Elements(_)) => Blanks::None,
+            (Format::Json | Format::Envelope, _) => Blanks::WhiteSpace(Alphabet::of(charset)),
+            (_, Framer::Terminated(_)) => Blanks::Empty,
+            _ => Blanks::None,
+        };
+        let is_empty_whole = settings.framing == Framing::Whole
+            && buffer.judge_head(|head, is_all| {
+                Ok((is_all || !head.is_empty()).then_some(head.is_empty()))
+            })?;
+        let mut preamble = Preamble::default();
+        preamble.charset = charset;
+        preamble.keep(mark);
+        let reader = Self {
+            file: file.clone(),
+            buffer,
+            cutter: Cutter::new(framer, blanks, record_limit, mark),
+            wrapping: Arc::new(wrapping),
+            preamble: Arc::default(),
+            has_lines: settings.framing == Framing::Lines,
+            blank: is_empty_whole.into(),
+            reported: 0,
+        };
+        Ok((reader, preamble))
+    }
+
+    fn read_preamble(
+        &mut self,
+        settings: &InputSettings,
+        preamble: &mut Preamble,
+    ) -> Result<(), Fault> {
+        let mut separator = None;
+        if let Format::Csv(csv) = &settings.format {
+            // Excel's line counts for -SKIP, since whoever counts the lines of the file sees it.
+            separator = csv.separator.or(self.announced_separator(preamble)?);
+            separator.inspect(|&separator| self.cutter.settle_separator(separator));
+        }
+        self.skip(settings.skip, preamble)?;
+        match (&settings.format, &self.cutter.framer) {
+            (Format::Csv(csv), _) => self.read_header(csv, separator, settings.skip, preamble)?,
+            // What was skipped may have been a title above an array.
+            (_, &Framer::Documents(Documents(alphabet))) if settings.skip > 0 => {
+                self.cutter.framer = json_framer(alphabet, &mut self.buffer)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn skip(&mut self, count: u64, preamble: &mut Preamble) -> Result<(), Fault> {
+        let mut left = count;
+        while left > 0 {
+            let quota = Quota {
+                with_blanks: true,
+                ..Quota::of(left.min(SKIPPED_AT_ONCE) as usize)
+            };
+            match self.take(quota, |framed| preamble.keep_skipped(framed))? {
+                0 => break,
+                taken => left -= taken,
+            }
+        }
+        self.blank += count - left;
+        Ok(())
+    }
+
+    /// Passes over some records, shows each in its framing, and returns their number.
+    fn take(&mut self, quota: Quota, mut show: impl FnMut(&[u8])) -> Result<u64, Fault> {
+        let (mut frames, mut framed) = (Vec::new(), Vec::new());
+        let mut size = 1;
+        while size > 0 && frames.is_empty() {
+            size = self.advance(quota, &mut frames)?;
+        }
+        for &frame in &frames {
+            framed.clear();
+            (self.wrapping).write(self.buffer.consumed(size), frame, &mut framed);
+            show(&framed);
+        }
+        Ok(frames.len() as u64)
+    }
+
+    /// The next records, without passing them. A pipe is read only as far as the first.
+    fn look_ahead(&mut self, quota: Quota) -> Result<(Vec<u8>, Vec<Frame>), Fault> {
+        let mut frames = Vec::new();
+        loop {
+            let (mut bytes, at_end) = (self.buffer.pending().to_vec(), self.buffer.at_end);
+            let run = (self.cutter.clone()).cut(&mut bytes, at_end, quota, &mut frames);
+            if !frames.is_empty() || at_end || run.fault.is_some() {
+                return Ok((bytes, frames));
+            }
+            self.read_within_limit()?;
+        }
+    }
+
+    fn announced_separator(&mut self, preamble: &Preamble) -> Result<Option<u8>, Fault> {
+        let (bytes, frames) = self.look_ahead(Quota::of(1))?;
+        let rows = decode_rows(preamble.charset, &bytes, &frames);
+        Ok(rows
+            .first()
+            .and_then(|row| header::announced_separator(row)))
+    }
+
+    fn read_header(
+        &mut self,
+        csv: &CsvSettings,
+        mut stated: Option<u8>,
+        skipped: u64,
+        preamble: &mut Preamble,
+    ) -> Result<(), Fault> {
+        if let Some(announced) = self.announced_separator(preamble)? {
+            self.take(Quota::of(1), |framed| preamble.keep(framed))?;
+            stated = stated.or(Some(announced));
+        }
+        let (bytes, frames) = self.look_ahead(Quota::of(header::SAMPLE_ROWS))?;
+        let mut rows = decode_rows(preamble.charset, &bytes, &frames);
+        if matches!(self.cutter.framer, Framer::Fixed(_)) {
+            rows.iter_mut()
+                .for_each(|row| row.truncate(row.trim_end_matches(' ').len()));
+        }
+        if csv.columns.is_none()
+            && let Some(index) = header::header_below_title(&rows, stated)
+        {
+            let passed = self.cutter.passed.records + self.blank - skipped;
+            return Err(header::title_fault(
+                passed + self.records_before(frames[index])?,
+            ));
+        }
+        preamble.separator = match stated {
+            Some(separator) => separator,
+            None => header::choose_separator(&rows, csv.columns.as_ref().map(Vec::len))?,
+        };
+        match (&csv.columns, rows.first(), frames.first()) {
+            (Some(columns), ..) => preamble.columns = columns.clone(),
+            (None, Some(row), _) => {
+                (preamble.columns, preamble.unnamed_columns) =
+                    header::column_names(row, preamble.separator)?;
+            }
+            (None, None, Some(_)) => return Err(undecodable_header(preamble.charset)),
+            (None, None, None) => {}
+        }
+        if csv.columns.is_none() {
+            self.take(Quota::of(1), |framed| preamble.keep(framed))?;
+        }
+        self.cutter.settle_separator(preamble.separator);
+        Ok(())
+    }
+
+    /// How many records, blank ones too, stand before one that [`Self::look_ahead`] found.
+    fn records_before(&mut self, frame: Frame) -> Result<u64, Fault> {
+        let (_, frames) = self.look_ahead(Quota {
+            offset: self.cutter.passed.offset + u64::from(frame.next),
+            with_blanks: true,
+            ..Quota::of(usize::MAX)
+        })?;
+        Ok(frames.len().saturating_sub(1) as u64)
+    }
+}
+
+/// The text of the records, up to the first that is none in this charset.
+fn decode_rows(charset: Charset, bytes: &[u8], frames: &[Frame]) -> Vec<String> {
+    let decode = |frame: &Frame| {
+        let mut row = String::new();
+        let decoded = charset.decode(&bytes[frame.content()], &mut row);
+        decoded.ok().map(|()| row)
+    };
+    frames.iter().map_while(decode).collect()
+}
+
+fn undecodable_header(charset: Charset) -> Fault {
+    Fault::new(format!("the header row is not {charset} text"))
+        .fix("state the charset of the file, as in -SENC windows-1252")
+}
+
+fn choose_framer(
+    settings: &InputSettings,
+    charset: Charset,
+    buffer: &mut Buffer,
+) -> Result<(Framer, Wrapping), Fault> {
+    let alphabet = Alphabet::of(charset);
+    let plan = match &settings.format {
+        Format::Copybook(plan) => Some(plan),
+        _ => None,
+    };
+    let terminator = match &settings.framing {
+        Framing::Whole => return Ok((Framer::Whole(Whole), Wrapping::Bare)),
+        Framing::Fixed(length) => return Ok((Framer::Fixed(Fixed::new(*length)?), Wrapping::Bare)),
+        Framing::Copybook => {
+            let plan = plan.ok_or_else(|| Fault::of_access("-RECFM CPY needs -CPY"))?;
+            return Ok((Framer::Counted(Counted(plan.clone())), Wrapping::Bare));
+        }
+        &Framing::Variable(variable) => {
+            let longest = plan.map(|plan| plan.record_length());
+            let has_blocks = buffer
+                .judge_head(|head, is_all| variable::has_blocks(variable, longest, head, is_all))?;
+            let framer = Framer::Variable(VariableRecords::new(variable, has_blocks));
+            return Ok((framer, Wrapping::Described(variable)));
+        }
+        Framing::Lines if matches!(settings.format, Format::Json | Format::Envelope) => {
+            let wrapping = Wrapping::Json(Terminator::line_end(alphabet));
+            return Ok((json_framer(alphabet, buffer)?, wrapping));
+        }
+        Framing::Lines => {
+            if diagnosis::is_text(settings) {
+                buffer.judge_head(|head, is_all| {
+                    diagnosis::check_line_ends(alphabet, head, is_all)
+                })?;
+            }
+            Terminator::line_end(alphabet)
+        }
+        Framing::Delimited(bytes) => Terminator::delimiter(alphabet, bytes)?,
+        Framing::DelimitedByText(text) => {
+            let mut bytes = Vec::new();
+            charset.encode(text, &mut bytes).map_err(|_| {
+                Fault::of_access(format!("-DLM holds a character that {charset} lacks"))
+                    .fix("give the delimiter as bytes, as in -DLM \"X'1E'\"")
+            })?;
+            Terminator::delimiter(alphabet, &bytes)?
+        }
+    };
+    let framer = match settings.format {
+        Format::Csv(_) => Framer::Rows(Rows {
+            terminator: terminator.clone(),
+            separators: SEPARATORS,
+        }),
+        _ => Framer::Terminated(terminator.clone()),
+    };
+    Ok((framer, Wrapping::Ended(terminator)))
+}
+
+fn json_framer(alphabet: Alphabet, buffer: &mut Buffer) -> Result<Framer, Fault> {
+    let is_array =
+        buffer.judge_head(|head, is_all| Ok(json::is_one_array(alphabet, head, is_all)))?;
+    Ok(match is_array {
+        true => Framer::Elements(Elements::new(alphabet)),
+        false => Framer::Documents(Documents(alphabet)),
+    })
+}
