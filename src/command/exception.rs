@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::renderer::{DEFAULT_LINE_NUM_STYLE, Style};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::excerpt::{Excerpt, printable};
 use super::source::Span;
@@ -89,36 +90,44 @@ impl Exception {
         let related = related.map(|(span, label)| (span, Some(label.as_str())));
         let excerpts = Excerpt::gather(primary.chain(related), width);
 
-        let title = Level::ERROR.with_name("configuration exception");
-        let mut group = Group::with_title(title.primary_title(printable(&parts.problem)));
-        for excerpt in &excerpts {
-            // The excerpt is masked and cut, so the true column has to be given beside it.
-            let origin = Origin::path(printable(excerpt.place.label()))
-                .line(excerpt.place.line())
-                .char_column(excerpt.place.column());
-            let marks = excerpt.marks.iter().map(|(range, label)| match label {
-                None => AnnotationKind::Primary.span(range.clone()),
-                Some(label) => AnnotationKind::Context
-                    .span(range.clone())
-                    .label(printable(label)),
-            });
-            let snippet = Snippet::source(&excerpt.text).line_start(excerpt.place.line());
-            group = group.element(origin).element(snippet.annotations(marks));
-        }
-        for (name, text) in [("rule", &parts.rule), ("fix", &parts.fix)] {
-            if let Some(text) = text {
-                let lines: Vec<_> = text.lines().map(printable).collect();
-                group = group.element(Level::NOTE.with_name(name).message(lines.join("\n")));
-            }
-        }
-        let renderer = if colour {
-            Renderer::styled()
+        let (renderer, accent) = if colour {
+            (Renderer::styled(), DEFAULT_LINE_NUM_STYLE)
         } else {
-            Renderer::plain()
+            (Renderer::plain(), Style::new())
         };
         // Excerpts are already cut to the width.
-        renderer.term_width(usize::from(u16::MAX)).render(&[group])
+        let renderer = renderer.term_width(usize::from(u16::MAX));
+        let title = Level::ERROR.with_name("configuration exception");
+        let title = Group::with_title(title.primary_title(printable(&parts.problem)));
+        let mut text = renderer.render(&[title]);
+        let mut indent = 1;
+        for excerpt in &excerpts {
+            // The renderer would count the column in the excerpt, which is masked and cut.
+            let place = excerpt.place;
+            indent = place.line().to_string().len();
+            text += &format!("\n{:indent$}{accent}-->{accent:#} {place}\n", "");
+            text += &renderer.render(&[snippet(excerpt)]);
+        }
+        for (name, note) in [("rule", &parts.rule), ("fix", &parts.fix)] {
+            let mut lead = format!("{accent}= {name}:{accent:#}");
+            for line in note.iter().flat_map(|note| note.lines()) {
+                text += &format!("\n{:indent$} {lead} {}", "", printable(line));
+                lead = " ".repeat(name.len() + 3);
+            }
+        }
+        text
     }
+}
+
+fn snippet<'a>(excerpt: &'a Excerpt) -> Group<'a> {
+    let marks = excerpt.marks.iter().map(|(range, label)| match label {
+        None => AnnotationKind::Primary.span(range.clone()),
+        Some(label) => AnnotationKind::Context
+            .span(range.clone())
+            .label(printable(label)),
+    });
+    let line = Snippet::source(&excerpt.text).line_start(excerpt.place.line());
+    Group::with_level(Level::ERROR).element(line.annotations(marks))
 }
 
 impl fmt::Display for Exception {

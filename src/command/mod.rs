@@ -2,14 +2,31 @@
 //!
 //! One table describes every command. The parser, the help, the man page and the
 //! completions all read it. Nothing here knows of Kafka.
+//!
+//! Parsing has three stages. `scanner` records what was typed, in arguments, cards and
+//! map-runner forms. `symbols` and `value` turn each value's text into a checked value.
+//! `scopes` sorts the commands into the job, its steps and their cases.
 
+mod card;
+mod cursor;
+mod deck;
 mod exception;
 mod excerpt;
 pub mod help;
+mod map_runner;
+mod mistakes;
+mod overrides;
+mod scanner;
+mod scopes;
 mod script;
 mod secrets;
 mod source;
+mod symbols;
+mod syntax;
 mod table;
+#[cfg(test)]
+mod tests;
+mod value;
 
 use std::ffi::OsString;
 
@@ -45,14 +62,56 @@ pub struct Options {
 }
 
 /// Parses one command string. Faults are gathered in [`Script::exceptions`].
+///
+/// ```
+/// use kput::command::{Name, parse};
+///
+/// let script = parse("-SRV broker:9092 -TP payments -BM 32M");
+/// assert!(script.exceptions.is_empty());
+/// let memory = script.job.iter().find(|command| command.name == Name::BufferMemory);
+/// assert_eq!(memory.and_then(|command| command.number()), Some(33_554_432));
+/// ```
 pub fn parse(text: &str) -> Script {
     parse_arguments([text], &Options::default())
 }
 
 /// Parses a program's arguments: separate words, whole strings, `@CARD`s and map-runner forms.
+///
+/// It reads the cards that they name, and the environment for symbols and DD names.
 pub fn parse_arguments(
-    _arguments: impl IntoIterator<Item: Into<OsString>>,
-    _options: &Options,
+    arguments: impl IntoIterator<Item: Into<OsString>>,
+    options: &Options,
 ) -> Script {
-    todo!()
+    let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
+    parse_in(&arguments, options, &|name| std::env::var_os(name))
+}
+
+fn parse_in(
+    arguments: &[OsString],
+    options: &Options,
+    environment: symbols::Environment,
+) -> Script {
+    let mut scanner = scanner::Scanner::new(options, environment);
+    scanner.scan_arguments(arguments);
+    let scanner::Scanner {
+        items,
+        mut script,
+        map_name,
+        card_on_standard_input,
+        ..
+    } = scanner;
+
+    if let Some(rewrite) = map_name.and_then(|name| map_runner::refuse_map(&name, &items)) {
+        // The rest of the line is meant for the map runner, so its faults would only mislead.
+        script.exceptions = vec![rewrite];
+        script.incomplete = true;
+        script.steps.push(Step::default());
+        return script;
+    }
+    let symbols = symbols::Symbols::new(&items, environment);
+    scopes::resolve(items, symbols, &mut script);
+    if let Some(span) = card_on_standard_input {
+        card::require_input_files(&span, &mut script);
+    }
+    script
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::exception::Exception;
-use super::secrets::{MASK, is_secret_property, mask_url_credentials};
+use super::secrets::{MASK, is_secret_property, mask_secrets};
 use super::source::Span;
 use super::table::Name;
 
@@ -27,6 +27,35 @@ pub struct Script {
     pub incomplete: bool,
     /// The control cards that were read.
     pub cards: Vec<PathBuf>,
+}
+
+impl Script {
+    /// Past this many, a file is plainly no card, and more exceptions would only cost time.
+    const MAX_EXCEPTIONS: usize = 200;
+
+    pub(super) fn is_hopeless(&self) -> bool {
+        self.exceptions.len() >= Self::MAX_EXCEPTIONS
+    }
+
+    pub(super) fn fault(&mut self, exception: Exception) {
+        if !self.is_hopeless() {
+            self.exceptions.push(exception);
+        }
+    }
+
+    /// A fault for which the command `name` is left out.
+    pub(super) fn refuse(&mut self, name: Name, exception: Exception) {
+        if !self.faulty.contains(&name) {
+            self.faulty.push(name);
+        }
+        self.fault(exception);
+    }
+
+    /// A fault that may hide any command.
+    pub(super) fn lose(&mut self, exception: Exception) {
+        self.incomplete = true;
+        self.fault(exception);
+    }
 }
 
 /// One input with its topic and mapping.
@@ -56,7 +85,7 @@ pub struct Case {
 }
 
 /// What a map-runner form says besides its adapter string. `-IFn` becomes the step's `-IF`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct MapRunner {
     /// Which form it is.
     pub form: Form,
@@ -68,6 +97,17 @@ pub struct MapRunner {
     pub rollback: bool,
     /// The literal third argument of a `PUT`, which stands in for the input.
     pub data: Option<String>,
+}
+
+/// Leaves out the data, which is a record's content.
+impl fmt::Debug for MapRunner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MapRunner")
+            .field("form", &self.form)
+            .field("retry", &self.retry)
+            .field("rollback", &self.rollback)
+            .finish_non_exhaustive()
+    }
 }
 
 /// The two map-runner forms.
@@ -171,7 +211,7 @@ impl Command {
             (Name::AdditionalProperty, Some((name, _))) if is_secret_property(name) => {
                 format!("{name}={MASK}")
             }
-            _ => mask_url_credentials(&self.text).into_owned(),
+            _ => mask_secrets(&self.text),
         }
     }
 

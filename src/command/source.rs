@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::excerpt::printable;
+use super::secrets::apply_masks;
 
 /// A text that exceptions can quote: the command line, a card, a properties file.
 ///
@@ -147,6 +148,27 @@ impl Span {
 
     pub(super) fn text(&self) -> &str {
         &self.source.text()[self.range()]
+    }
+
+    pub(super) fn masked_text(&self) -> String {
+        let Range { start, end } = self.range();
+        let masks = self.source.masks();
+        let inside = masks
+            .iter()
+            .filter(|mask| mask.start < end && start < mask.end);
+        let inside = inside.map(|mask| mask.start.max(start) - start..mask.end.min(end) - start);
+        apply_masks(self.text(), inside.collect())
+    }
+
+    /// From the start of this span to the end of `last`, in the same source.
+    pub(super) fn through(&self, last: &Span) -> Span {
+        self.source.span(self.range.start..last.range.end)
+    }
+
+    /// What follows the first `length` bytes.
+    pub(super) fn after(&self, length: usize) -> Span {
+        let start = (self.range.start + length).min(self.range.end);
+        self.source.span(start..self.range.end)
     }
 }
 

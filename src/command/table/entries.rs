@@ -245,6 +245,11 @@ Input {
         rule: "zos is big-endian and counts itself. be and le give the byte order; inclusive and exclusive say whether the descriptor counts itself.",
         example: "-RECFM V -RDW le-exclusive",
     }
+    BlockDescriptors "-BDW" "-BLOCKDESCRIPTORS" "yes|no", Step, Choice(&["yes", "no"]), "Whether a variable file has block descriptors" {
+        default: Some("told from the first records"),
+        rule: "Some transfers keep them and others drop them. It is needed only where both readings fit.",
+        example: "-RECFM VB -BDW no",
+    }
     SourceEncoding "-SENC" "-SOURCEENCODING" "CHARSET", Step, Text, "The character set of the input" {
         default: Some("UTF-8; IBM037 with -CPY"),
         rule: "UTF-8, UTF-16, ISO-8859-x, windows-125x, or EBCDIC 037, 273, 277, 278, 280, 284, 285, 297, 500, 871, 875, 1047 and 1140 to 1149. It is never guessed. A byte order mark is dropped.",
@@ -285,7 +290,7 @@ Input {
     }
     CopybookOption "-CPO" "-COPYBOOKOPTION" "NAME=VALUE", Step, Pair, "What the copybook leaves open" {
         repeatable: true,
-        rule: "float=hex or ieee: required if there are floats. odo=padded or shifted: required for fixed records with fields after a variable table. nul=keep (default), space or reject: low-values inside text. blanks=strict (default) or pad: blanks around a number's digits.",
+        rule: "float=hex or ieee: required if there are floats. odo=padded or shifted: required for fixed records with fields after a variable table. nul=keep (default), space or reject: low-values inside text. blanks=strict (default) or pad: blanks around a number's digits. binary=picture (default) or full: whether COMP may exceed its picture. native=big (default) or little: the byte order of COMP-5 and IEEE floats. short=reject (default) or pad (default for lines): records shorter than the copybook.",
         example: "-CPY rates.cpy -CPO float=hex",
     }
     RecordView "-VIEW" "-RECORDVIEW" "'ITEM [WHEN COND]'", Step, Text, "Choose among REDEFINES or 01 levels" {

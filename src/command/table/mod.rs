@@ -75,6 +75,17 @@ pub enum Kind {
     Unused(&'static [&'static str]),
 }
 
+impl Kind {
+    /// Whether the value is a number or from a closed set, so that its end can be told.
+    pub(super) fn is_closed(self) -> bool {
+        use Kind::*;
+        !matches!(
+            self,
+            Flag | Text | Pair | Path | Servers | Delimiter | Trace
+        )
+    }
+}
+
 /// The sections of the help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {

@@ -1,0 +1,102 @@
+//! Help, the man page, the reference page and shell completions, all from the command table.
+
+mod completions;
+mod manual;
+mod outline;
+mod terminal;
+mod wrap;
+
+pub use completions::completions;
+pub use manual::{man_page, markdown};
+pub(super) use outline::SUBCOMMANDS;
+pub use terminal::{overview, topic};
+
+use super::table::{Kind, Level, Name};
+use super::value::expectation;
+use outline::{LOADS, OPTIONS, Section};
+
+/// A term and what it means.
+type Row = (String, String);
+
+impl Section {
+    fn names(&self) -> impl Iterator<Item = Name> {
+        Name::ALL
+            .iter()
+            .copied()
+            .filter(|name| name.entry().group == self.group)
+    }
+}
+
+fn rows(rows: &[(&str, &str)]) -> Vec<Row> {
+    rows.iter()
+        .map(|&(term, text)| (term.to_owned(), text.to_owned()))
+        .collect()
+}
+
+fn with_placeholder(name: &str, placeholder: &str) -> String {
+    format!("{name} {placeholder}").trim_end().to_owned()
+}
+
+fn usage_rows() -> Vec<Row> {
+    let subcommands = SUBCOMMANDS.iter();
+    let subcommands = subcommands.map(|each| {
+        (
+            format!("kput {} {}", each.name, each.arguments),
+            each.help.to_owned(),
+        )
+    });
+    rows(&LOADS).into_iter().chain(subcommands).collect()
+}
+
+fn option_rows(is_wanted: impl Fn(&str) -> bool) -> Vec<Row> {
+    let options = OPTIONS.iter().filter(|option| is_wanted(option.name));
+    options
+        .map(|option| {
+            (
+                with_placeholder(option.name, option.placeholder),
+                option.help.to_owned(),
+            )
+        })
+        .collect()
+}
+
+/// Such as `-TID, -TRANSACTIONALID TEXT`.
+fn synopsis(name: Name) -> String {
+    let entry = name.entry();
+    let names = if entry.long == entry.short {
+        entry.short.to_owned()
+    } else {
+        format!("{}, {}", entry.short, entry.long)
+    };
+    with_placeholder(&names, entry.placeholder)
+}
+
+/// What the table knows of a command besides its help, rule and example.
+fn facts(name: Name) -> Vec<Row> {
+    let entry = name.entry();
+    let has_bounds = entry.kind.is_closed() && entry.kind != Kind::Acknowledgements;
+    let values = has_bounds.then(|| {
+        let sentence = expectation(name);
+        sentence
+            .trim_start_matches(&format!("{name} takes "))
+            .trim_end_matches('.')
+            .to_owned()
+    });
+    let scope = match entry.level {
+        _ if matches!(name, Name::Step | Name::When) => None,
+        Level::Job => Some("the job"),
+        Level::Step => Some("a step"),
+        Level::Case => Some("a step or a -WHEN"),
+    };
+    let repeat = if entry.repeatable { "; repeatable" } else { "" };
+    let facts = [
+        ("Values", values),
+        ("Default", entry.default.map(str::to_owned)),
+        ("Property", entry.property.map(str::to_owned)),
+        ("Scope", scope.map(|scope| format!("{scope}{repeat}"))),
+    ];
+    facts
+        .into_iter()
+        .filter_map(|(term, text)| Some((term.to_owned(), text?)))
+        .collect()
+}

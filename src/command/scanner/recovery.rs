@@ -1,0 +1,132 @@
+//! Reports a word that is no command, and finds the next one without showing a secret.
+
+use super::{Scanner, command_name, names_at, values};
+use crate::command::cursor::Cursor;
+use crate::command::exception::Exception;
+use crate::command::help::SUBCOMMANDS;
+use crate::command::mistakes::{self, nearest, nearest_name};
+use crate::command::secrets::{may_hold_secret, resembles_password_command};
+use crate::command::syntax::{self, is_dash};
+use crate::command::table::{Kind, Name};
+
+impl Scanner<'_> {
+    pub(super) fn recover(&mut self, cursor: &mut Cursor) {
+        let word = cursor.short_word();
+        let undashed = word.trim_start_matches(is_dash);
+        let head = undashed
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .next()
+            .unwrap_or_default();
+        let dashes = word.len() - undashed.len();
+        let near = nearest_name(head);
+        let follows_secret = self.previous.is_some_and(may_hold_secret);
+        let is_first = self.items.is_empty() && self.script.exceptions.is_empty();
+
+        let is_name = dashes > 0 && !head.is_empty() && (near.is_some() || !follows_secret);
+        let span = cursor.take(token_length(cursor));
+        let (exception, hide) = if is_name {
+            // Only a name that is clearly harmless may show its value.
+            let glued = names_at(word).filter(|&(name, _)| may_hold_secret(name));
+            let glued = glued
+                .max_by_key(|&(_, length)| length)
+                .filter(|_| near.is_none());
+            let hide = near.is_none_or(may_hold_secret) || resembles_password_command(head);
+            if hide {
+                span.after(glued.map_or(dashes + head.len(), |(_, length)| length))
+                    .mask();
+            }
+            (unknown(word, near), hide)
+        } else {
+            if follows_secret {
+                span.mask();
+            }
+            if is_first && dashes == 0 {
+                self.map_name = Some(span.clone());
+            }
+            let hide = follows_secret || near.is_some_and(may_hold_secret);
+            (self.stray(word, is_first), hide)
+        };
+        self.script
+            .lose(mistakes::curled(word).unwrap_or(exception).at(&span));
+        self.previous = None;
+        self.skip_strays(cursor, hide);
+    }
+
+    /// Passes what may be the value of a faulty command, so that one slip is one exception.
+    pub(super) fn skip_strays(&mut self, cursor: &mut Cursor, mut hide: bool) {
+        let mut is_first = true;
+        while cursor.skip_blanks() {
+            let word = cursor.short_word();
+            // A password can start with a dash or an @.
+            let may_be_password = hide && is_first && !is_near_command(word);
+            if values::starts_item(cursor) && !may_be_password && !is_negative(word) {
+                return;
+            }
+            let span = cursor.take(token_length(cursor));
+            if hide {
+                span.mask();
+            }
+            hide |= word.len() <= 24 && Name::find(word).is_some_and(may_hold_secret);
+            is_first = false;
+        }
+    }
+
+    fn stray(&self, word: &str, is_first: bool) -> Exception {
+        let subcommand = nearest(word, SUBCOMMANDS.iter().map(|each| each.name));
+        let fix = match (self.previous, subcommand, Name::find(word)) {
+            (Some(name), ..) if may_hold_secret(name) => {
+                format!("If it belongs to the value of {name}, put the whole value in quotes.")
+            }
+            (_, Some(subcommand), _) if is_first || word == subcommand => {
+                format!("For the subcommand, write `kput {subcommand}`: first, and in lower case.")
+            }
+            (.., Some(name)) => format!("For the command, write {name}."),
+            (Some(Name::InputFile), ..) => {
+                "Give each file its own -IF. Put a glob, or a name with blanks, in quotes.".to_owned()
+            }
+            (Some(name), ..) if name.entry().kind == Kind::Flag => {
+                format!("{name} takes no value: write it alone, or leave it out.")
+            }
+            (Some(name), ..) => {
+                format!("If it belongs to the value of {name}, put the whole value in quotes.")
+            }
+            _ => "A command starts with a dash. Write -IF FILE to load a file, and @FILE to read a control card.".to_owned(),
+        };
+        Exception::new("this text belongs to no command").fix(fix)
+    }
+}
+
+fn unknown(word: &str, near: Option<Name>) -> Exception {
+    let glued = names_at(word).max_by_key(|&(_, length)| length);
+    let lacks_blank = glued.filter(|&(name, length)| {
+        let is_exact = !word[length..].starts_with(char::is_alphanumeric);
+        is_exact || (near.is_none() && name != Name::Trace)
+    });
+    let fix = match (lacks_blank, near) {
+        (Some((name, _)), _) => format!("Did you mean {name}? Put a blank after it."),
+        (_, Some(name)) => mistakes::did_you_mean(name),
+        _ => "`kput help` lists the commands.".to_owned(),
+    };
+    Exception::new("unknown command").fix(fix)
+}
+
+fn is_near_command(word: &str) -> bool {
+    command_name(word).is_some() || syntax::is_command(word)
+}
+
+fn is_negative(word: &str) -> bool {
+    word.strip_prefix('-')
+        .is_some_and(|digits| digits.parse::<u64>().is_ok())
+}
+
+/// The length of the quoted text, the argument that is a value, or the word at the cursor.
+fn token_length(cursor: &Cursor) -> usize {
+    let rest = cursor.rest();
+    let is_value = cursor.starts_argument() && !rest.starts_with(is_dash);
+    match syntax::quoted(rest) {
+        _ if is_value && !rest.contains(" -") => rest.len(),
+        Ok((after, _)) => rest.len() - after.len(),
+        Err(_) if rest.starts_with(syntax::QUOTES) => rest.len(),
+        Err(_) => cursor.word().len(),
+    }
+}
