@@ -242,3 +242,14 @@ pub enum Role {
     Value,
     Header,
 }
+
+impl Role {
+    /// It ends the topic's subject.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Key => "key",
+            Self::Value => "value",
+            Self::Header => "header",
+        }
+    }
+}

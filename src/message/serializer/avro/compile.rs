@@ -1,0 +1,199 @@
+//! Schema text to a plan.
+
+use std::collections::HashMap;
+
+use apache_avro::Schema;
+use apache_avro::error::Details;
+use apache_avro::schema::{
+    Aliases, FixedSchema, InnerDecimalSchema, Name, RecordSchema, UuidSchema,
+};
+use serde_json::{Value, json};
+
+use super::defaults::{self, Defaults};
+use super::plan::{Field, Names, Plan, Record, Scalar, Type, TypeId};
+use super::temporal::{Temporal, Unit};
+use super::union::Union;
+use crate::message::serializer::schemas::{SchemaError, parse_schema};
+
+pub const MAX_FIXED_BYTES: usize = 16 << 20;
+/// The attribute under which a field's default gets past the parser.
+const HIDDEN_DEFAULT: &str = "kput.default";
+
+/// `references` are names and texts, each after those that it needs.
+pub fn compile(text: &str, references: &[(String, String)]) -> Result<Plan, SchemaError> {
+    // As fields of one record, the schemas are parsed in this order and see each other's types.
+    let texts = references.iter().map(|(_, text)| text.as_str());
+    let mut fields = Vec::new();
+    for (index, text) in texts.chain([text]).enumerate() {
+        let mut schema = parse_schema(text)?;
+        hide_defaults(&mut schema);
+        fields.push(json!({ "name": format!("schema{index}"), "type": schema }));
+    }
+    let bundle = json!({ "type": "record", "name": "__kput_bundle", "fields": fields });
+    let bundle = parse(bundle)?;
+
+    let mut compiler = Compiler::default();
+    let mut root = 0;
+    if let Schema::Record(bundle) = &bundle {
+        for field in &bundle.fields {
+            root = compiler.add(&field.schema)?;
+        }
+    }
+    let mut types = compiler.types;
+    defaults::fill(&mut types, &compiler.defaults);
+    Ok(Plan { types, root })
+}
+
+fn parse(schema: Value) -> Result<Schema, SchemaError> {
+    Schema::parse(schema).map_err(|error| match error.details() {
+        Details::ParsePrimitive(name) => SchemaError::Unresolved(name.clone()),
+        _ => SchemaError::Invalid(error.to_string()),
+    })
+}
+
+/// apache-avro refuses a schema for one default that it cannot read, where registries and Java
+/// accept it. Here such a default matters only to a record that needs it.
+fn hide_defaults(schema: &mut Value) {
+    match schema {
+        Value::Array(branches) => branches.iter_mut().for_each(hide_defaults),
+        Value::Object(members) => {
+            for (key, value) in members {
+                match (key.as_str(), value) {
+                    ("fields", Value::Array(fields)) => fields.iter_mut().for_each(hide_default),
+                    ("type" | "items" | "values", inner) => hide_defaults(inner),
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn hide_default(field: &mut Value) {
+    if let Value::Object(members) = field
+        && let Some(default) = members.remove("default")
+    {
+        members.insert(HIDDEN_DEFAULT.into(), default);
+    }
+    hide_defaults(field);
+}
+
+#[derive(Default)]
+struct Compiler<'s> {
+    types: Vec<Type>,
+    named: HashMap<String, TypeId>,
+    defaults: Defaults<'s>,
+}
+
+impl<'s> Compiler<'s> {
+    fn add(&mut self, schema: &'s Schema) -> Result<TypeId, SchemaError> {
+        let temporal = |temporal| Type::Scalar(Scalar::Temporal(temporal));
+        let compiled = match schema {
+            Schema::Ref { name } => {
+                let name = name.fullname(None);
+                let id = self.named.get(&name).copied();
+                return id.ok_or(SchemaError::Unresolved(name));
+            }
+            Schema::Record(record) => return self.add_record(record),
+            Schema::Array(array) => Type::Array(self.add(&array.items)?),
+            Schema::Map(map) => Type::Map(self.add(&map.types)?),
+            Schema::Union(union) => {
+                let branches = union.variants().iter().map(|branch| self.add(branch));
+                let branches = branches.collect::<Result<_, _>>()?;
+                Type::Union(Box::new(Union::new(branches, &self.types)))
+            }
+            Schema::Enum(schema) => {
+                self.name_next(&schema.name, &schema.aliases);
+                Type::Scalar(Scalar::Enum(Names::new(schema.symbols.iter().enumerate())))
+            }
+            Schema::Fixed(fixed) => Type::Scalar(Scalar::Fixed(self.name_fixed(fixed)?)),
+            Schema::Decimal(decimal) => Type::Scalar(Scalar::Decimal {
+                precision: decimal.precision.get(),
+                scale: decimal.scale.try_into().unwrap_or(i64::MAX),
+                fixed_size: match &decimal.inner {
+                    InnerDecimalSchema::Bytes => None,
+                    InnerDecimalSchema::Fixed(fixed) => Some(self.name_fixed(fixed)?),
+                },
+            }),
+            Schema::Uuid(UuidSchema::Fixed(fixed)) => {
+                self.name_fixed(fixed)?;
+                Type::Scalar(Scalar::UuidFixed)
+            }
+            Schema::Duration(fixed) => {
+                self.name_fixed(fixed)?;
+                Type::Scalar(Scalar::Duration)
+            }
+            Schema::Null => Type::Scalar(Scalar::Null),
+            Schema::Boolean => Type::Scalar(Scalar::Boolean),
+            Schema::Int => Type::Scalar(Scalar::Int),
+            Schema::Long => Type::Scalar(Scalar::Long),
+            Schema::Float => Type::Scalar(Scalar::Float),
+            Schema::Double => Type::Scalar(Scalar::Double),
+            // The specification has no uuid on bytes, so that logical type is to be ignored.
+            Schema::Bytes | Schema::Uuid(UuidSchema::Bytes) => Type::Scalar(Scalar::Bytes),
+            Schema::String => Type::Scalar(Scalar::String),
+            Schema::Uuid(UuidSchema::String) => Type::Scalar(Scalar::UuidText),
+            Schema::BigDecimal => Type::Scalar(Scalar::BigDecimal),
+            Schema::Date => temporal(Temporal::Date),
+            Schema::TimeMillis => temporal(Temporal::Time(Unit::Millis)),
+            Schema::TimeMicros => temporal(Temporal::Time(Unit::Micros)),
+            Schema::TimestampMillis => temporal(Temporal::Timestamp(Unit::Millis)),
+            Schema::TimestampMicros => temporal(Temporal::Timestamp(Unit::Micros)),
+            Schema::TimestampNanos => temporal(Temporal::Timestamp(Unit::Nanos)),
+            Schema::LocalTimestampMillis => temporal(Temporal::LocalTimestamp(Unit::Millis)),
+            Schema::LocalTimestampMicros => temporal(Temporal::LocalTimestamp(Unit::Micros)),
+            Schema::LocalTimestampNanos => temporal(Temporal::LocalTimestamp(Unit::Nanos)),
+        };
+        self.types.push(compiled);
+        Ok(self.types.len() - 1)
+    }
+
+    /// The record has its id before its fields are compiled, since they may refer to it.
+    fn add_record(&mut self, schema: &'s RecordSchema) -> Result<TypeId, SchemaError> {
+        let id = self.types.len();
+        let numbered = || schema.fields.iter().enumerate();
+        let aliases = numbered().flat_map(|(at, it)| it.aliases.iter().map(move |name| (at, name)));
+        let names = numbered().map(|(position, field)| (position, &field.name));
+        self.name_next(&schema.name, &schema.aliases);
+        self.types.push(Type::Record(Record {
+            name: schema.name.fullname(None),
+            fields: Vec::new(),
+            names: Names::new(names.chain(aliases)),
+        }));
+        let mut fields = Vec::new();
+        for (position, field) in numbered() {
+            if let Some(default) = field.custom_attributes.get(HIDDEN_DEFAULT) {
+                self.defaults.insert((id, position), default);
+            }
+            fields.push(Field {
+                name: field.name.clone(),
+                type_id: self.add(&field.schema)?,
+                when_absent: None,
+            });
+        }
+        if let Type::Record(record) = &mut self.types[id] {
+            record.fields = fields;
+        }
+        Ok(id)
+    }
+
+    /// Names the type that will be added next.
+    fn name_next(&mut self, name: &Name, aliases: &Aliases) {
+        let id = self.types.len();
+        for alias in aliases.iter().flatten() {
+            let alias = alias.fullname(name.namespace());
+            self.named.entry(alias).or_insert(id);
+        }
+        self.named.insert(name.fullname(None), id);
+    }
+
+    /// Returns its size.
+    fn name_fixed(&mut self, fixed: &FixedSchema) -> Result<usize, SchemaError> {
+        self.name_next(&fixed.name, &fixed.aliases);
+        if fixed.size > MAX_FIXED_BYTES {
+            let problem = format!("{} is larger than {MAX_FIXED_BYTES} bytes", fixed.name);
+            return Err(SchemaError::Invalid(problem));
+        }
+        Ok(fixed.size)
+    }
+}

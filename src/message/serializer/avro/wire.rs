@@ -1,0 +1,37 @@
+//! Avro's binary primitives.
+
+/// Zigzag, then seven bits a byte.
+#[inline]
+pub fn write_long(value: i64, out: &mut Vec<u8>) {
+    let mut rest = ((value << 1) ^ (value >> 63)) as u64;
+    while rest >= 0x80 {
+        out.push(rest as u8 | 0x80);
+        rest >>= 7;
+    }
+    out.push(rest as u8);
+}
+
+/// A length, a count or an index.
+#[inline]
+pub fn write_size(size: usize, out: &mut Vec<u8>) {
+    write_long(size as i64, out);
+}
+
+#[inline]
+pub fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {
+    write_size(bytes.len(), out);
+    out.extend_from_slice(bytes);
+}
+
+/// Starts the one block of an array or a map. A count of 0 ends them, so none is written for it.
+#[inline]
+pub fn start_block(count: usize, out: &mut Vec<u8>) {
+    if count > 0 {
+        write_size(count, out);
+    }
+}
+
+#[inline]
+pub fn end_blocks(out: &mut Vec<u8>) {
+    out.push(0);
+}
