@@ -1,9 +1,7 @@
 //! What the validator gathers on its way: faults, notices and the settings that `check` shows.
 
-use crate::command::{Command, Exception, Span};
-
-/// Stands for a secret wherever a setting is shown.
-pub(crate) const MASK: &str = "********";
+pub(crate) use crate::command::MASK;
+use crate::command::{Command, Exception, Span, Value};
 
 #[derive(Debug, Default)]
 pub(crate) struct Findings {
@@ -61,11 +59,20 @@ impl Row {
         }
     }
 
-    /// A command as it was written, masked if its table entry is secret.
+    /// A command as it was written, with its secrets masked.
     pub fn written(command: &Command) -> Self {
-        let entry = command.name.entry();
-        let value = if entry.secret { MASK } else { command.text() };
-        Self::new(entry.short, value).at(&command.span)
+        let value = match &command.value {
+            Value::Flag => "on".to_owned(),
+            _ => command
+                .path()
+                .map_or_else(|| command.shown(), |path| path.display().to_string()),
+        };
+        let mut row = Self::new(command.name.entry().short, value).at(&command.span);
+        row.reason = command
+            .overrides
+            .as_ref()
+            .map(|span| format!("overrides {}", span.origin()));
+        row
     }
 
     pub fn at(mut self, span: &Span) -> Self {

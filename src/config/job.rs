@@ -8,8 +8,8 @@ use bigdecimal::BigDecimal;
 use super::summary::Summary;
 use crate::command::{Command, Exception};
 use crate::delivery::ProducerSettings;
-use crate::input::InputSettings;
 use crate::input::fields::{BindError, FieldPath};
+use crate::input::{InputSettings, Source};
 use crate::message::MappingSettings;
 use crate::message::serializer::RegistrySettings;
 
@@ -59,6 +59,15 @@ impl Job {
         self.trace.as_ref()
     }
 
+    /// Whether a step reads standard input.
+    pub fn reads_standard_input(&self) -> bool {
+        let mut steps = self
+            .steps
+            .iter()
+            .filter(|step| step.execution != Execution::Disabled);
+        steps.any(|step| step.input.sources.contains(&Source::StandardInput))
+    }
+
     /// Each setting, where it came from and what it becomes, as `kput check` shows them.
     pub fn summary(&self) -> &Summary {
         &self.summary
@@ -94,6 +103,15 @@ pub(crate) enum Output {
     File(PathBuf),
 }
 
+impl Output {
+    pub(super) fn named_by(command: &Command) -> Option<Self> {
+        Some(match command.path()? {
+            path if path.as_os_str() == "-" => Self::StandardOutput,
+            path => Self::File(path.to_owned()),
+        })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
     pub name: Option<String>,
@@ -117,7 +135,7 @@ pub(crate) struct Step {
 impl Step {
     /// A fault that showed only once a header or a schema was known, at the command behind it.
     pub fn locate(&self, error: &BindError) -> Exception {
-        super::locate::locate(&self.commands, error)
+        super::binding::locate(&self.commands, error)
     }
 }
 
@@ -138,7 +156,7 @@ pub(crate) struct Receipts {
 pub(crate) struct Rejects {
     /// A folder, where each file is one record.
     pub path: PathBuf,
-    /// Above 0; `u64::MAX` for `max`.
+    /// Above 0; `max` is more than any input holds.
     pub limit: u64,
 }
 

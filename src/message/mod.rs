@@ -13,5 +13,6 @@ mod tests;
 pub use block::{Message, MessageBlock, MessageView, Piece, TopicId};
 pub use expression::Expression;
 pub use mapper::{MapError, Mapper};
+pub use placement::{TOPIC_RULE, is_topic_name};
 pub use preview::{write_preview, write_receipt_members};
 pub use settings::{Case, FieldRule, HeaderRule, MappingSettings, Rule, TopicRule, ValueRule};

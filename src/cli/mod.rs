@@ -1,0 +1,119 @@
+//! The process: arguments, signals, printing and the return code.
+
+mod arguments;
+mod console;
+mod logging;
+mod progress;
+mod run;
+mod signals;
+
+use std::ffi::OsString;
+use std::io;
+
+use kput::Layout;
+use kput::command::{self, Exception, Exceptions, help};
+use kput::config::{self, Job, Purpose};
+use kput::job::ReturnCode;
+
+use arguments::{Invocation, Subcommand, Switch};
+use console::{answer, answer_json};
+
+const USAGE: &str = "\
+kput loads files into Kafka.
+
+  kput -SRV HOST:PORT -TP TOPIC -IF FILE
+  kput @CARD            load as a control card says
+  kput check COMMANDS   validate; show each setting
+  kput preview COMMANDS show the messages; send none
+  kput help [COMMAND]   all commands, or just one
+
+To try it without a cluster:
+
+  echo hello | kput -SRV embedded -TP greetings";
+
+pub fn run(arguments: Vec<OsString>) -> ReturnCode {
+    // A scheduler that lost its arguments must not hear that all went well.
+    if arguments.is_empty() {
+        console::tell(USAGE);
+        return ReturnCode::Configuration;
+    }
+    arguments::parse(arguments)
+        .and_then(dispatch)
+        .unwrap_or_else(|exceptions| {
+            console::tell_exceptions(&exceptions);
+            ReturnCode::Configuration
+        })
+}
+
+fn dispatch(invocation: Invocation) -> Result<ReturnCode, Exceptions> {
+    let as_json = invocation.has(Switch::Json);
+    Ok(match invocation.subcommand {
+        Subcommand::Version => answer(concat!("kput ", env!("CARGO_PKG_VERSION"))),
+        Subcommand::Help => answer(help_text(&invocation)?),
+        Subcommand::Layout => layout(&invocation)?,
+        Subcommand::Check => {
+            let job = validate(&invocation, Purpose::Check)?;
+            match as_json {
+                true => answer_json(job.summary()),
+                false => answer(job.summary().render(console::width(io::stdout()))),
+            }
+        }
+        Subcommand::Load => run::load(&validate(&invocation, Purpose::Load)?)?,
+        Subcommand::Preview => run::preview(&validate(&invocation, Purpose::Preview)?)?,
+        Subcommand::Status => run::status(&validate(&invocation, Purpose::Status)?, as_json)?,
+        Subcommand::Reset => {
+            let job = validate(&invocation, Purpose::Reset)?;
+            run::reset(&job, invocation.has(Switch::Forget))?
+        }
+    })
+}
+
+fn validate(invocation: &Invocation, purpose: Purpose) -> Result<Job, Exceptions> {
+    let script = command::parse_arguments(&invocation.words, &invocation.card_options()?);
+    config::validate(script, purpose)
+}
+
+fn help_text(invocation: &Invocation) -> Result<String, Exception> {
+    let width = console::width(io::stdout());
+    if let Some(shell) = invocation.value(Switch::Completions) {
+        help::completions(shell)
+    } else if invocation.has(Switch::Man) {
+        Ok(help::man_page())
+    } else if invocation.has(Switch::Markdown) {
+        Ok(help::markdown())
+    } else if invocation.words.is_empty() {
+        Ok(help::overview(width))
+    } else {
+        let topics = invocation
+            .words
+            .iter()
+            .map(|word| help::topic(&word.to_string_lossy(), width));
+        Ok(topics.collect::<Result<Vec<_>, _>>()?.join("\n"))
+    }
+}
+
+fn layout(invocation: &Invocation) -> Result<ReturnCode, Exceptions> {
+    let name = match invocation.words.as_slice() {
+        [name] => name,
+        [command, name]
+            if command.to_str().and_then(command::Name::find) == Some(command::Name::Copybook) =>
+        {
+            name
+        }
+        _ => {
+            let fix = "write kput layout COPYBOOK";
+            return Err(Exception::new("layout takes the name of one copybook")
+                .fix(fix)
+                .into());
+        }
+    };
+    let copybook = config::read_copybook(name)?;
+    let layout = Layout::new(&copybook);
+    Ok(if invocation.has(Switch::Avro) {
+        answer_json(&layout.avro_schema(invocation.has(Switch::Nullable)))
+    } else if invocation.has(Switch::Json) {
+        answer_json(&layout.json())
+    } else {
+        answer(layout)
+    })
+}

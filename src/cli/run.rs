@@ -1,0 +1,129 @@
+//! The subcommands that run a job.
+
+use std::io::{self, IsTerminal};
+
+use indicatif::ProgressBar;
+use kput::command::Exception;
+use kput::config::Job;
+use kput::job::{self, Control, Failure, Report, ReturnCode};
+use log::Level;
+
+use super::progress::{self, JobOutput};
+use super::signals::Signals;
+use super::{console, logging};
+
+pub fn load(job: &Job) -> Result<ReturnCode, Exception> {
+    let screen = Screen::prepare(job)?;
+    Ok(block_on(async {
+        let signals = Signals::catch()?;
+        let report = tokio::select! {
+            report = screen.watch(job::load(job, &screen.control)) => report,
+            never = signals.watch(&screen.control) => match never {},
+        };
+        Ok(conclude(&report))
+    }))
+}
+
+/// A preview has nothing to abort, so a signal simply ends it.
+pub fn preview(job: &Job) -> Result<ReturnCode, Exception> {
+    let screen = Screen::prepare(job)?;
+    Ok(block_on(async {
+        let report = screen.watch(job::preview(job, &screen.control)).await;
+        Ok(if screen.output.is_closed() {
+            ReturnCode::Success
+        } else {
+            conclude(&report)
+        })
+    }))
+}
+
+pub fn status(job: &Job, as_json: bool) -> Result<ReturnCode, Exception> {
+    logging::start(job)?;
+    Ok(block_on(async {
+        Ok(match job::status(job).await {
+            Ok(status) if as_json => console::answer_json(&status),
+            Ok(status) => console::answer(status),
+            Err(failure) => fail(&failure),
+        })
+    }))
+}
+
+pub fn reset(job: &Job, forget: bool) -> Result<ReturnCode, Exception> {
+    logging::start(job)?;
+    Ok(block_on(async {
+        let done = job::reset(job, forget).await.map(console::tell);
+        Ok(done.map_or_else(|failure| fail(&failure), |()| ReturnCode::Success))
+    }))
+}
+
+/// `work` may fail only before it has sent anything.
+fn block_on(work: impl Future<Output = io::Result<ReturnCode>>) -> ReturnCode {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
+    let code = runtime.and_then(|runtime| {
+        let code = runtime.block_on(work);
+        // A thread may still be waiting on a pipe that never ends.
+        runtime.shutdown_background();
+        code
+    });
+    code.unwrap_or_else(|error| {
+        console::tell(format_args!("kput: cannot start: {error}"));
+        ReturnCode::TryAgain
+    })
+}
+
+struct Screen {
+    bar: Option<ProgressBar>,
+    output: JobOutput,
+    control: Control,
+}
+
+impl Screen {
+    fn prepare(job: &Job) -> Result<Self, Exception> {
+        let shows_logs = logging::start(job)?;
+        let is_typed = job.reads_standard_input() && io::stdin().is_terminal();
+        if is_typed {
+            console::tell(
+                "Reading records from the keyboard, since no -IF names a file. Ctrl-D ends them.",
+            );
+        }
+        let bar =
+            (console::stderr_is_screen() && !shows_logs && !is_typed).then(ProgressBar::hidden);
+        let output = JobOutput::beside(bar.as_ref());
+        Ok(Self {
+            control: Control::with_output(output.clone()),
+            bar,
+            output,
+        })
+    }
+
+    async fn watch(&self, run: impl Future<Output = Report>) -> Report {
+        let report = tokio::select! {
+            report = run => report,
+            never = progress::show(self.bar.as_ref(), &self.control) => match never {},
+        };
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        report
+    }
+}
+
+fn conclude(report: &Report) -> ReturnCode {
+    let level = match report.code() {
+        ReturnCode::Success => Level::Info,
+        ReturnCode::Warning => Level::Warn,
+        _ => Level::Error,
+    };
+    log::log!(target: logging::REPORT, level, "{report}");
+    console::tell(report);
+    report.code()
+}
+
+fn fail(failure: &Failure) -> ReturnCode {
+    log::error!(target: logging::REPORT, "{failure}");
+    match failure.exceptions() {
+        Some(exceptions) => console::tell_exceptions(exceptions),
+        None => console::tell(failure),
+    }
+    failure.code()
+}

@@ -1,0 +1,198 @@
+//! What every part of the validator works with.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::Purpose;
+use super::effects::Effects;
+use super::findings::{Findings, Row};
+use super::summary::{Setting, Summary};
+use super::unresolved::{self as producer, Resolved};
+use crate::command::{Command, Exception, Exceptions, Name, Script, Source};
+use crate::input::fields::SyntaxError;
+
+/// The largest copybook or schema file, in bytes.
+const MAX_TEXT_SIZE: u64 = 8 << 20;
+
+/// The commands of a job, a step or a case.
+#[derive(Clone, Copy)]
+pub struct Scope<'a>(pub &'a [Command]);
+
+impl<'a> Scope<'a> {
+    pub fn all(self, name: Name) -> impl Iterator<Item = &'a Command> {
+        self.0.iter().filter(move |command| command.name == name)
+    }
+
+    pub fn get(self, name: Name) -> Option<&'a Command> {
+        self.all(name).next()
+    }
+
+    pub fn has(self, name: Name) -> bool {
+        self.get(name).is_some()
+    }
+
+    pub fn first_of(self, names: &[Name]) -> Option<&'a Command> {
+        names.iter().find_map(|&name| self.get(name))
+    }
+
+    pub fn choice(self, name: Name) -> Option<&'static str> {
+        self.get(name)?.choice()
+    }
+
+    pub fn number(self, name: Name) -> Option<u64> {
+        self.get(name)?.number()
+    }
+}
+
+pub struct Context<'a> {
+    pub script: &'a Script,
+    pub purpose: Purpose,
+    pub findings: Findings,
+    pub producer: Resolved,
+    effects: Effects,
+    settings: Vec<Setting>,
+    /// Each file is read once, however many steps name it. `None` if that failed.
+    texts: HashMap<PathBuf, Option<Source>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(script: &'a Script, purpose: Purpose) -> Self {
+        let mut findings = Findings {
+            exceptions: script.exceptions.clone(),
+            notices: script.notices.clone(),
+            rows: Vec::new(),
+        };
+        let producer = producer::resolve(script, purpose, &mut findings);
+        Self {
+            script,
+            purpose,
+            findings,
+            producer,
+            effects: Effects::default(),
+            settings: Vec::new(),
+            texts: HashMap::new(),
+        }
+    }
+
+    pub fn finish(mut self) -> Result<(Resolved, Summary), Exceptions> {
+        self.findings.exceptions.extend(self.effects.into_faults());
+        if !self.findings.exceptions.is_empty() {
+            return Err(self.findings.exceptions.into());
+        }
+        let summary = Summary {
+            settings: self.settings,
+            notices: self.findings.notices,
+        };
+        Ok((self.producer, summary))
+    }
+
+    pub fn job(&self) -> Scope<'a> {
+        Scope(&self.script.job)
+    }
+
+    pub fn fault(&mut self, exception: Exception) {
+        self.findings.fault(exception);
+    }
+
+    /// Whether the parser may have dropped one of these, so that its absence is no new fault.
+    pub fn may_have_lost(&self, names: &[Name]) -> bool {
+        self.script.incomplete || names.iter().any(|name| self.script.faulty.contains(name))
+    }
+
+    /// A fault that lies in the absence of one of `names`.
+    pub fn lacks(&mut self, names: &[Name], exception: Exception) {
+        if !self.may_have_lost(names) {
+            self.fault(exception);
+        }
+    }
+
+    /// Notes whether the commands called `name` do anything here, which depends on `causes`.
+    /// One that does nothing in any step or case is a fault, for which `fix` is the advice.
+    pub fn effect(&mut self, scope: Scope, name: Name, works: bool, causes: &[Name], fix: &str) {
+        let works = works || self.may_have_lost(causes);
+        for command in scope.all(name) {
+            self.effects.note(command, works, fix);
+        }
+    }
+
+    /// Parses a command's value, and keeps the fault with its caret inside the value.
+    pub fn parse<T>(
+        &mut self,
+        command: &Command,
+        parser: impl FnOnce(&str) -> Result<T, SyntaxError>,
+    ) -> Option<T> {
+        let parsed = parser(command.text()).map_err(|error| {
+            let end = command.text().len();
+            let start = if error.offset < end { error.offset } else { 0 };
+            Exception::new(format!("{}: {}", command.name, error.problem))
+                .at(&command.part(start..end))
+                .fix(error.fix)
+        });
+        self.findings.keep(parsed)
+    }
+
+    /// The text of the file that `command` names.
+    pub fn text_of(&mut self, command: &Command) -> Option<Source> {
+        let path = command.path()?;
+        if !self.texts.contains_key(path) {
+            let text = self.findings.keep(read_text(command, path));
+            self.texts.insert(path.to_owned(), text);
+        }
+        self.texts.get(path)?.clone()
+    }
+
+    /// Shows `value` as the setting of a command that was not written.
+    pub fn show_default(&mut self, scope: Scope, name: Name, value: &str, reason: Option<&str>) {
+        if !scope.has(name) {
+            let mut row = Row::new(name.entry().short, value);
+            row.reason = reason.map(str::to_owned);
+            self.findings.show(row);
+        }
+    }
+
+    /// Files the rows gathered so far under a step and a `-WHEN`.
+    pub fn end_section(&mut self, step: Option<&str>, when: Option<&str>) {
+        let rows = self.findings.rows.drain(..);
+        self.settings
+            .extend(rows.map(|row| Setting::new(row, step, when)));
+    }
+}
+
+pub fn read_text(command: &Command, path: &Path) -> Result<Source, Exception> {
+    let name = path.display();
+    let fault =
+        |problem: String, fix: &str| Exception::new(problem).at(&command.value_span).fix(fix);
+    let bytes = read_bounded(path).map_err(|error| {
+        let fix =
+            "name a file that this user may read; a relative path starts at the working directory";
+        fault(format!("cannot read {name}: {error}"), fix)
+    })?;
+    if bytes.len() as u64 > MAX_TEXT_SIZE {
+        let problem = format!("{name} is larger than {} MiB", MAX_TEXT_SIZE >> 20);
+        return Err(fault(
+            problem,
+            "name the description of the data here, and the data with -IF",
+        ));
+    }
+    let text = match command.name {
+        // Its comments are often in another charset, and its names and clauses are ASCII.
+        Name::Copybook => String::from_utf8_lossy(&bytes),
+        _ => str::from_utf8(&bytes)
+            .map_err(|_| fault(format!("{name} is not UTF-8 text"), "save it as UTF-8"))?
+            .into(),
+    };
+    Ok(Source::new(
+        name.to_string(),
+        text.trim_start_matches('\u{feff}'),
+    ))
+}
+
+fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?
+        .take(MAX_TEXT_SIZE + 1)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

@@ -1,0 +1,215 @@
+//! Makes sure that a job writes over nothing that it reads, and writes no file twice.
+
+mod identity;
+
+use std::path::{Path, PathBuf};
+
+use super::context::{Context, Scope};
+use super::job::{Execution, Output, Purpose, Step};
+use super::step::every_command;
+use crate::command::{Command, Exception, Name, Span};
+use crate::input::{Framing, Source, is_glob};
+use identity::Identity;
+
+const RULE: &str = "no output file is also an input, a card or another output";
+const INPUT: &str = "an input";
+const REASONS: &str = "file of reject reasons";
+
+struct Target {
+    name: Name,
+    role: &'static str,
+    path: PathBuf,
+    place: Span,
+    is_folder: bool,
+    identity: Identity,
+}
+
+impl Target {
+    fn new(command: &Command, role: &'static str, path: &Path) -> Self {
+        Self {
+            name: command.name,
+            role,
+            path: path.to_owned(),
+            place: command.span.clone(),
+            is_folder: false,
+            identity: Identity::of(path),
+        }
+    }
+
+    fn fault(&self, problem: impl std::fmt::Display) -> Exception {
+        Exception::new(format!(
+            "the {} {} {problem}",
+            self.role,
+            self.path.display()
+        ))
+        .at(&self.place)
+    }
+
+    fn clash(
+        &self,
+        problem: impl std::fmt::Display,
+        other: Option<&Span>,
+        label: &str,
+    ) -> Exception {
+        let fix = format!("give {} a name of its own", self.name);
+        let fault = self.fault(problem).rule(RULE).fix(fix);
+        match other {
+            Some(other) => fault.also(other, label),
+            None => fault,
+        }
+    }
+
+    fn overlap(&self, earlier: &Self) -> Option<Exception> {
+        let problem = match (earlier.role, self.role) {
+            // Their reject files overlap too, which is the fault.
+            (REASONS, REASONS) => return None,
+            _ if earlier.place == self.place => {
+                let shared = self
+                    .fault("would serve several steps")
+                    .rule("a reject file loads with the commands of its step");
+                return Some(shared.fix("write a -REJ of its own in each step"));
+            }
+            (role, same) if role == same => format!("is also the {role} of another step"),
+            (role, _) => format!("is also the {role}"),
+        };
+        Some(self.clash(problem, Some(&earlier.place), "written here too"))
+    }
+}
+
+pub fn judge(steps: &mut [Step], context: &mut Context) {
+    let mut targets = targets(steps, context);
+    targets.retain(|target| is_writable(target, context) && !target.identity.is_stream());
+    for (index, target) in targets.iter().enumerate() {
+        let overlaps = |it: &&Target| {
+            it.identity.covers(&target.identity) || target.identity.covers(&it.identity)
+        };
+        if let Some(earlier) = targets[..index].iter().find(overlaps) {
+            context.findings.exceptions.extend(target.overlap(earlier));
+        }
+    }
+    if !targets.is_empty() {
+        judge_inputs(&targets, steps, context);
+    }
+}
+
+fn targets(steps: &mut [Step], context: &Context) -> Vec<Target> {
+    let job = context.job();
+    let trace = job
+        .get(Name::Trace)
+        .and_then(|it| Some(Target::new(it, "trace file", it.path()?)));
+    let mut targets = Vec::from_iter(trace);
+    if let Some(command) = job.get(Name::ReportFile)
+        && let Some(Output::File(path)) = Output::named_by(command)
+    {
+        targets.push(Target::new(command, "report file", &path));
+    }
+    for step in steps
+        .iter_mut()
+        .filter(|step| step.execution != Execution::Disabled)
+    {
+        let scope = Scope(&step.commands);
+        if let Some(command) = scope.get(Name::AcknowledgmentFile)
+            && let Some(Output::File(path)) = step.receipts.as_mut().map(|it| &mut it.output)
+        {
+            let target = Target::new(command, "receipt file", path);
+            // Steps may share their receipts, and the run knows a file by its path.
+            match targets
+                .iter()
+                .find(|it| it.name == target.name && it.identity.is_same(&target.identity))
+            {
+                Some(earlier) => path.clone_from(&earlier.path),
+                None => targets.push(target),
+            }
+        }
+        if let (Some(command), Some(rejects)) = (scope.get(Name::RejectFile), &step.rejects) {
+            let is_folder = step.input.framing == Framing::Whole;
+            let role = if is_folder {
+                "reject folder"
+            } else {
+                "reject file"
+            };
+            targets.push(Target {
+                is_folder,
+                ..Target::new(command, role, &rejects.path)
+            });
+            targets.push(Target::new(command, REASONS, &rejects.reasons_path()));
+        }
+    }
+    targets
+}
+
+/// Finds now what would otherwise show only after records have been sent.
+fn is_writable(target: &Target, context: &mut Context) -> bool {
+    let identity = &target.identity;
+    // Only a load writes more than the trace, and `check` speaks for a load.
+    if !matches!(context.purpose, Purpose::Load | Purpose::Check) && target.name != Name::Trace {
+        return true;
+    }
+    let fault = match identity.missing_folder() {
+        Some(_) if target.role == REASONS => return false,
+        Some(folder) => target.fault("is in a folder that does not exist").fix(format!("create {}", folder.display())),
+        None if target.is_folder && identity.is_file() => target
+            .fault("is a file")
+            .rule("where each file is one record, -REJ names a folder that receives the rejected files")
+            .fix("name a folder, or a path that does not exist yet"),
+        None if !target.is_folder && identity.is_folder() => target.fault("is a folder").fix("name a file"),
+        None if target.name == Name::RejectFile && identity.is_stream() => target
+            .fault("is a device or a pipe")
+            .rule("no record is dropped, and the reasons are written beside the rejects")
+            .fix("name an ordinary file"),
+        None => return true,
+    };
+    context.fault(fault);
+    false
+}
+
+fn judge_inputs(targets: &[Target], steps: &[Step], context: &mut Context) {
+    let script = context.script;
+    let mut read: Vec<(&Path, Option<&Span>, &str)> = Vec::new();
+    read.extend(
+        script
+            .cards
+            .iter()
+            .map(|card| (card.as_path(), None, "a control card")),
+    );
+    read.extend(
+        context
+            .producer
+            .files
+            .iter()
+            .map(|(path, span)| (path.as_path(), Some(span), "a configuration file")),
+    );
+    for command in script.steps.iter().flat_map(every_command) {
+        let role = match command.name {
+            Name::InputFile => INPUT,
+            Name::Copybook => "the copybook",
+            Name::KeySchemaFile | Name::ValueSchemaFile => "a schema file",
+            _ => continue,
+        };
+        read.extend(command.path().map(|path| (path, Some(&command.span), role)));
+    }
+    if steps
+        .iter()
+        .any(|step| step.input.sources.contains(&Source::StandardInput))
+    {
+        read.push((Path::new("/dev/stdin"), None, "standard input"));
+    }
+    for (path, place, role) in read {
+        let identity = Identity::of(path);
+        let is_glob = role == INPUT && is_glob(path);
+        for target in targets {
+            let problem = match () {
+                () if is_glob && target.identity.is_matched_by(path) => {
+                    "would be read as input".to_owned()
+                }
+                () if !target.identity.covers(&identity) => continue,
+                () if target.is_folder => format!("holds {role}"),
+                () => format!("is also {role}"),
+            };
+            context
+                .findings
+                .exceptions
+                .push(target.clash(problem, place, "read here"));
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The serializers of keys and values, with their subjects and schema files.
+
+use super::Purpose;
+use super::context::{Context, Scope};
+use super::findings::Row;
+use crate::command::{Command, Exception, Name, Span};
+use crate::message::serializer::{SerializerSettings, check_offline};
+
+/// The commands that describe one part of a message.
+pub struct Part {
+    pub serializer: Name,
+    handling_mode: Name,
+    subject: Name,
+    file: Name,
+}
+
+pub const KEY: Part = Part {
+    serializer: Name::KeySerializer,
+    handling_mode: Name::KeyHandlingMode,
+    subject: Name::KeySubject,
+    file: Name::KeySchemaFile,
+};
+
+pub const VALUE: Part = Part {
+    serializer: Name::ValueSerializer,
+    handling_mode: Name::ValueHandlingMode,
+    subject: Name::ValueSubject,
+    file: Name::ValueSchemaFile,
+};
+
+pub fn value_is_bytes(scope: Scope, context: &Context) -> bool {
+    VALUE
+        .stated(scope, context)
+        .is_some_and(|(it, _)| it == SerializerSettings::Bytes)
+}
+
+impl Part {
+    fn command<'a>(&self, scope: Scope<'a>) -> Option<&'a Command> {
+        scope.first_of(&[self.serializer, self.handling_mode])
+    }
+
+    fn property<'a>(&self, context: &'a Context) -> Option<&'a (&'static str, Span)> {
+        match self.serializer {
+            Name::KeySerializer => context.producer.key_serializer.as_ref(),
+            _ => context.producer.value_serializer.as_ref(),
+        }
+    }
+
+    /// The serializer that is written, and where. A property beats a command.
+    fn stated(&self, scope: Scope, context: &Context) -> Option<(SerializerSettings, Span)> {
+        let (name, span) = match self.property(context) {
+            Some((name, span)) => (*name, span),
+            None => self
+                .command(scope)
+                .and_then(|it| Some((it.choice()?, &it.span)))?,
+        };
+        Some((SerializerSettings::from_name(name)?, span.clone()))
+    }
+
+    /// Adds the row of a serializer that does not come from its command.
+    pub fn show(&self, scope: Scope, chosen: &SerializerSettings, context: &mut Context) {
+        let row = Row::new(self.serializer.entry().short, chosen.name());
+        let row = match (self.property(context), self.command(scope)) {
+            (Some((_, span)), Some(command)) => row.at(span).because(format!(
+                "overrides {} at {}",
+                command.name,
+                command.span.origin()
+            )),
+            (Some((_, span)), None) => row.at(span),
+            (None, None) => row,
+            (None, Some(_)) => return,
+        };
+        context.findings.show(row);
+    }
+
+    /// `is_sent` says whether messages have this part at all.
+    pub fn resolve(
+        &self,
+        scope: Scope,
+        unstated: &SerializerSettings,
+        is_sent: bool,
+        context: &mut Context,
+    ) -> SerializerSettings {
+        self.judge_rivals(scope, context);
+        let stated = self.stated(scope, context);
+        let has_schema = stated.as_ref().is_some_and(|(it, _)| it.schema().is_some());
+        let fix = format!(
+            "only avro and json_sr have a schema: add {} with one of them",
+            self.serializer
+        );
+        for name in [self.subject, self.file] {
+            context.effect(scope, name, has_schema, &[self.serializer], &fix);
+        }
+        let Some((mut serializer, place)) = stated.filter(|_| is_sent) else {
+            return unstated.clone();
+        };
+        if has_schema {
+            self.choose_schema(&mut serializer, &place, scope, context);
+        }
+        serializer
+    }
+
+    fn judge_rivals(&self, scope: Scope, context: &mut Context) {
+        let Some(command) = self.command(scope) else {
+            return;
+        };
+        let written = command
+            .choice()
+            .and_then(SerializerSettings::from_name)
+            .unwrap_or_default();
+        if let Some(mode) = scope.get(self.handling_mode)
+            && written != SerializerSettings::Bytes
+        {
+            let problem = format!(
+                "{} and {} name different serializers",
+                command.name, mode.name
+            );
+            let clash = Exception::new(problem)
+                .at(&command.span)
+                .also(&mode.span, "this means bytearray");
+            context.fault(clash.fix("remove one of them"));
+        }
+        if let Some((name, span)) = self
+            .property(context)
+            .filter(|(name, _)| *name != written.name())
+        {
+            let (origin, overridden) = (span.origin(), command.name);
+            let notice = format!(
+                "the serializer {name} ({origin}) overrides {overridden} {}",
+                command.text()
+            );
+            context.findings.notice(notice);
+        }
+    }
+
+    fn choose_schema(
+        &self,
+        serializer: &mut SerializerSettings,
+        place: &Span,
+        scope: Scope,
+        context: &mut Context,
+    ) {
+        let (subject, file) = (scope.get(self.subject), scope.get(self.file));
+        let name = serializer.name();
+        let Some(choice) = serializer.schema_mut() else {
+            return;
+        };
+        if let Some(subject) = subject {
+            let parsed = subject.text().parse().map_err(|problem| {
+                Exception::new(format!("{}: {problem}", subject.name))
+                    .at(&subject.value_span)
+                    .fix("write a subject, subject:version or id=N")
+            });
+            choice.subject = context.findings.keep(parsed).unwrap_or_default();
+        }
+        choice.file = file
+            .and_then(|file| context.text_of(file))
+            .map(|source| source.text().into());
+        choice.register = file.is_some() && scope.has(Name::RegisterSchema);
+
+        let has_registry = context.producer.names_registry;
+        let works_offline = context.purpose == Purpose::Preview && file.is_some();
+        if !has_registry && !works_offline {
+            let mut fix = "add -SRU with the registry's URL".to_owned();
+            if context.purpose == Purpose::Preview {
+                fix += &format!(", or {} with a schema file", self.file);
+            }
+            let missing = Exception::new(format!("{name} needs a schema registry"))
+                .at(place)
+                .rule("each message starts with the id that the registry gives its schema");
+            let sources = [
+                Name::SchemaRegistryUrl,
+                Name::AdditionalProperty,
+                Name::AdditionalPropertiesFile,
+            ];
+            context.lacks(&sources, missing.fix(fix));
+        }
+        if let Err(error) = check_offline(serializer, has_registry || !works_offline) {
+            let place = file.map_or(place, |file| &file.span);
+            context.fault(super::binding::exception(&error).at(place));
+        }
+    }
+}

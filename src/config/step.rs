@@ -1,0 +1,182 @@
+//! The commands of each step, to a [`Step`].
+
+use super::context::{Context, Scope};
+use super::findings::Row;
+use super::job::{Execution, Output, Receipts, Rejects, Step};
+use super::{binding, digest, input, mapping, totals};
+use crate::command::{self, Command, Exception, Form, Name};
+use crate::input::Source;
+
+pub fn resolve_all(context: &mut Context) -> Vec<Step> {
+    let mut steps: Vec<Step> = Vec::new();
+    for written in &context.script.steps {
+        let mut step = resolve(written, context);
+        if steps
+            .last()
+            .is_some_and(|last| last.execution == Execution::Disabled)
+        {
+            step.execution = Execution::Disabled;
+        }
+        steps.push(step);
+    }
+    judge_standard_input(&steps, context);
+    steps
+}
+
+/// The commands of a step and of its cases, each once.
+pub fn every_command(step: &command::Step) -> impl Iterator<Item = &Command> {
+    let of_cases = step
+        .cases
+        .iter()
+        .flat_map(|case| [&case.when].into_iter().chain(own_commands(case, step)));
+    step.commands.iter().chain(of_cases)
+}
+
+/// The commands of a case that it does not inherit from its step.
+pub fn own_commands<'a>(
+    case: &'a command::Case,
+    step: &'a command::Step,
+) -> impl Iterator<Item = &'a Command> {
+    let is_own = |command: &&Command| !step.commands.iter().any(|it| it.span == command.span);
+    case.commands.iter().filter(is_own)
+}
+
+fn resolve(written: &command::Step, context: &mut Context) -> Step {
+    let scope = Scope(&written.commands);
+    let faults_before = context.findings.exceptions.len();
+    let (input, copybook) = input::resolve(written, context);
+    let is_readable = context.findings.exceptions.len() == faults_before
+        && !context.may_have_lost(input::FIELD_COMMANDS)
+        && copybook.is_some() == scope.has(Name::Copybook);
+
+    let card = written.map_runner.as_ref();
+    let mut step = Step {
+        name: written.name.clone(),
+        execution: match scope.choice(Name::Execution) {
+            Some("validate") => Execution::Validate,
+            Some("disabled") => Execution::Disabled,
+            _ => Execution::Execute,
+        },
+        mapping: mapping::resolve(written, &input, context),
+        input,
+        receipts: receipts(scope, context),
+        rejects: rejects(scope, context),
+        totals: totals::resolve(scope, context),
+        rollback_needs_transaction: card.is_some_and(|card| card.rollback)
+            && context.producer.transactional_id.is_none(),
+        empty_is_fine: card.is_some_and(|card| card.form == Form::Put),
+        mapping_digest: 0,
+        commands: every_command(written).cloned().collect(),
+    };
+    step.input.binary = mapping::sends_records_untouched(&step.mapping, &step.input);
+    mapping::judge_target_encoding(scope, &step, context);
+    step.mapping_digest = digest::of(&step, copybook.as_ref());
+    if is_readable {
+        binding::bind_early(&step, context);
+    }
+    show(written, context);
+    step
+}
+
+fn show(written: &command::Step, context: &mut Context) {
+    let name = written.name.as_deref();
+    // Rows of defaults and of overridden commands are there already.
+    let rows = &mut context.findings.rows;
+    for command in &written.commands {
+        if !rows
+            .iter()
+            .any(|row| row.name == command.name.entry().short && !command.name.entry().repeatable)
+        {
+            rows.push(Row::written(command));
+        }
+    }
+    rows.sort_by_cached_key(|row| Name::find(&row.name).map(|name| name as usize));
+    context.end_section(name, None);
+    for case in &written.cases {
+        context
+            .findings
+            .rows
+            .extend(own_commands(case, written).map(Row::written));
+        context.end_section(name, Some(case.when.text()));
+    }
+}
+
+fn receipts(scope: Scope, context: &mut Context) -> Option<Receipts> {
+    let output = scope
+        .get(Name::AcknowledgmentFile)
+        .and_then(Output::named_by);
+    let fix = "it adds to receipts: name their file with -ACKFILE";
+    context.effect(
+        scope,
+        Name::OutputRecords,
+        output.is_some(),
+        &[Name::AcknowledgmentFile],
+        fix,
+    );
+    Some(Receipts {
+        output: output?,
+        with_records: scope.has(Name::OutputRecords),
+    })
+}
+
+fn rejects(scope: Scope, context: &mut Context) -> Option<Rejects> {
+    // A written 0 is let through: it is how a card with `-MAXREJ %LIMIT%` is run strictly.
+    let fix = "by default the first bad record fails the job: allow some with -MAXREJ";
+    context.effect(
+        scope,
+        Name::RejectFile,
+        scope.has(Name::MaxRejects),
+        &[Name::MaxRejects],
+        fix,
+    );
+    let allowance = scope.get(Name::MaxRejects)?;
+    let limit = allowance.number().filter(|&limit| limit > 0)?;
+    let Some(file) = scope.get(Name::RejectFile) else {
+        let missing = Exception::new("-MAXREJ needs -REJ")
+            .at(&allowance.span)
+            .rule("no record is dropped")
+            .fix("add -REJ with a file for the bad records");
+        context.lacks(&[Name::RejectFile], missing);
+        return None;
+    };
+    match Output::named_by(file)? {
+        Output::File(path) => Some(Rejects { path, limit }),
+        Output::StandardOutput => {
+            let fault = Exception::new("rejects cannot go to standard output").at(&file.span);
+            context.fault(fault.fix("name a file: the reasons are written beside it"));
+            None
+        }
+    }
+}
+
+fn judge_standard_input(steps: &[Step], context: &mut Context) {
+    let mut first_reader = None;
+    for (step, written) in steps.iter().zip(&context.script.steps) {
+        if step.execution == Execution::Disabled {
+            break;
+        }
+        let mut files = Scope(&step.commands).all(Name::InputFile);
+        for source in &step.input.sources {
+            let place = files
+                .next()
+                .map(|file| &file.span)
+                .or(written.span.as_ref());
+            if *source != Source::StandardInput {
+                continue;
+            }
+            let Some(first) = first_reader else {
+                first_reader = Some(place);
+                continue;
+            };
+            let mut fault = Exception::new("standard input would be read twice")
+                .fix("name a file with -IF in all places but one");
+            if let Some(place) = place {
+                fault = fault.at(place);
+            }
+            if let Some(first) = first.filter(|&first| Some(first) != place) {
+                fault = fault.also(first, "this reads it first");
+            }
+            context.lacks(&[Name::InputFile], fault);
+        }
+    }
+}
