@@ -81,6 +81,7 @@ impl Scanner<'_> {
                     data,
                 };
                 self.call(facts, string);
+                self.scan_string(cursor, &pieces);
             }
             Err(exception) => {
                 let rule =
@@ -94,9 +95,13 @@ impl Scanner<'_> {
                     rest = rest.after(first.len_utf8());
                 }
                 rest.mask();
+                // The string may be cut short, so it is read only to mask its secrets.
+                let (items, faults) = (self.items.len(), self.script.exceptions.len());
+                self.scan_string(cursor, &pieces);
+                self.items.truncate(items);
+                self.script.exceptions.truncate(faults);
             }
         }
-        self.scan_string(cursor, &pieces);
     }
 
     fn call(&mut self, facts: MapRunner, string: Span) {

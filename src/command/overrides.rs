@@ -34,12 +34,10 @@ impl Placed {
 }
 
 /// Pairs of commands that say one thing in two ways, so that each overrides the other.
-const ALTERNATIVES: [(Name, Name); 5] = [
+const ALTERNATIVES: [(Name, Name); 3] = [
     (Name::MessageValue, Name::MessageField),
     (Name::KeySerializer, Name::KeyHandlingMode),
     (Name::ValueSerializer, Name::ValueHandlingMode),
-    (Name::KeySubject, Name::KeySchemaFile),
-    (Name::ValueSubject, Name::ValueSchemaFile),
 ];
 
 /// One name for a command and its alternative.
@@ -84,18 +82,13 @@ fn without_overridden_cards(written: Vec<Placed>, script: &mut Script) -> Vec<Pl
     for (index, each) in written.iter().enumerate() {
         if each.is_on_command_line() && each.command.name != Name::Set {
             first_on_command_line
-                .entry(each.command.name)
+                .entry(role(each.command.name))
                 .or_insert(index);
         }
     }
     let overrider = |each: &Placed| {
-        let name = each.command.name;
-        let by_name = first_on_command_line.get(&name);
-        let by_role = || first_on_command_line.get(&alternative(name)?);
-        by_name
-            .or_else(by_role)
-            .copied()
-            .filter(|_| !each.is_on_command_line())
+        let index = first_on_command_line.get(&role(each.command.name));
+        index.copied().filter(|_| !each.is_on_command_line())
     };
     let mut overridden = HashMap::new();
     for each in &written {
@@ -120,13 +113,6 @@ fn without_overridden_cards(written: Vec<Placed>, script: &mut Script) -> Vec<Pl
         each
     })
     .collect()
-}
-
-/// A subject and a schema file can stand together, so neither pushes the other off a card.
-fn alternative(name: Name) -> Option<Name> {
-    ALTERNATIVES[..3]
-        .iter()
-        .find_map(|&(a, b)| (name == a).then_some(b).or((name == b).then_some(a)))
 }
 
 /// The commands of a narrower scope, after those of the wider one that they do not override.

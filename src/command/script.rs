@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::exception::Exception;
-use super::secrets::{MASK, is_secret_property, mask_secrets};
+use super::secrets::{MASK, apply_masks, is_secret_property, mask_secrets, registry_login};
 use super::source::Span;
 use super::table::Name;
 
@@ -210,6 +210,9 @@ impl Command {
             (Name::Set, Some((name, _))) => format!("{name}={MASK}"),
             (Name::AdditionalProperty, Some((name, _))) if is_secret_property(name) => {
                 format!("{name}={MASK}")
+            }
+            (Name::SchemaRegistryUrl, _) => {
+                apply_masks(&self.text, Vec::from_iter(registry_login(&self.text)))
             }
             _ => mask_secrets(&self.text),
         }

@@ -62,6 +62,13 @@ pub(super) fn url_credentials(text: &str) -> impl Iterator<Item = Range<usize>> 
     })
 }
 
+/// Wider than `url_credentials`, for a value that is known to be URLs: the scheme may be
+/// missing, and the password may hold blanks.
+pub(super) fn registry_login(urls: &str) -> Option<Range<usize>> {
+    let end = urls.rfind('@')?;
+    Some(urls[..end].find("://").map_or(0, |at| at + 3)..end)
+}
+
 pub(super) fn mask_secrets(text: &str) -> String {
     apply_masks(text, find_secrets(text))
 }
@@ -192,12 +199,11 @@ pub(super) fn mask_value(name: Name, text: &str, span: &Span) {
                 after_name().mask();
             }
         }
-        // Quotes or a `+` can part the credentials from their `://`.
+
         (Name::SchemaRegistryUrl, _) => {
-            if let Some(end) = span.text().rfind('@') {
-                let scheme = span.text()[..end].find("://").map_or(0, |at| at + 3);
+            if let Some(login) = registry_login(span.text()) {
                 let start = span.range().start;
-                span.source().mask(start + scheme..start + end);
+                span.source().mask(start + login.start..start + login.end);
             }
         }
         _ => {}

@@ -127,7 +127,9 @@ fn servers(text: &str) -> Option<String> {
     }
     let list = text.strip_suffix(',').unwrap_or(text);
     let servers: Vec<_> = list.split(',').map(str::trim).collect();
-    let is_one_word = |server: &&str| !server.is_empty() && !server.contains(char::is_whitespace);
+    let is_one_word = |server: &&str| {
+        !server.is_empty() && !server.starts_with('-') && !server.contains(char::is_whitespace)
+    };
     servers.iter().all(is_one_word).then(|| servers.join(","))
 }
 

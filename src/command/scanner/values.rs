@@ -103,9 +103,11 @@ pub(super) fn can_be_glued(name: Name, rest: &str) -> bool {
 /// The length of the closed value that `word` is, or starts with before it runs into a command.
 fn closed_length(kind: Kind, word: &str) -> Option<usize> {
     let fits = |length: usize| value::closed(kind, &word[..length]).is_some();
-    let dashes = word.match_indices('-').map(|(at, _)| at);
-    let mut before_names =
-        dashes.filter(|&at| fits(at) && super::names_at(&word[at..]).next().is_some());
+    // A number that is out of range must not swallow the next command.
+    let is_number = |length: usize| starts_with_digit(word) && word.find('-') == Some(length);
+    let is_end =
+        |&at: &usize| (fits(at) || is_number(at)) && super::names_at(&word[at..]).next().is_some();
+    let mut before_names = word.match_indices('-').map(|(at, _)| at).filter(is_end);
     // No closed value is this long, and the word may have been cut.
     let is_whole = word.len() < 64 && fits(word.len());
     is_whole

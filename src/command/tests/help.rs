@@ -52,7 +52,7 @@ fn every_command_that_the_help_mentions_exists() {
         .filter(is_name)
         .filter(|word| !syntax::is_command(word))
         .collect();
-    assert_eq!(unknown, [""; 0]);
+    assert_eq!(unknown, ["-J"], "only the option of kcat is foreign");
 }
 
 #[test]
