@@ -219,6 +219,7 @@ impl Sorter<'_> {
         let mut bytes = 0;
         for scope in scopes {
             let own = commands(settle(scope.commands, script));
+            bytes += size_of::<Step>() + weight(&shared_commands) + weight(&own);
             let mut step = Step {
                 name: scope.name,
                 span: scope.span,
@@ -226,7 +227,7 @@ impl Sorter<'_> {
                 cases: Vec::new(),
                 map_runner: scope.map_runner,
             };
-            bytes += weight(&step.commands);
+
             let own_cases = settle_cases(scope.cases, script);
             let mapping: Vec<_> = step
                 .commands
@@ -243,7 +244,7 @@ impl Sorter<'_> {
                 }
                 let when = case.when.clone();
                 let commands = overlay(mapping.iter().copied(), case.commands.clone());
-                bytes += weight(&commands) + weight([&when]);
+                bytes += weight(mapping.iter().copied().chain(&case.commands).chain([&when]));
                 step.cases.push(Case { when, commands });
             }
             if bytes > MAX_RESOLVED_BYTES {
@@ -256,7 +257,6 @@ impl Sorter<'_> {
                     Exception::new(problem).fix("Split the job, or use globs and expressions."),
                 );
             }
-            bytes += size_of::<Step>();
             script.steps.push(step);
         }
     }

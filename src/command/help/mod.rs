@@ -8,12 +8,12 @@ mod wrap;
 
 pub use completions::completions;
 pub use manual::{man_page, markdown};
-pub(super) use outline::SUBCOMMANDS;
+pub(super) use outline::{OPTIONS, SUBCOMMANDS};
 pub use terminal::{overview, topic};
 
 use super::table::{Kind, Level, Name};
 use super::value::expectation;
-use outline::{LOADS, OPTIONS, Section};
+use outline::{LOADS, Section};
 
 /// A term and what it means.
 type Row = (String, String);

@@ -66,7 +66,7 @@ pub(super) const EXAMPLE: &str =
 
 pub(super) const SHELLS: [&str; 3] = ["bash", "zsh", "fish"];
 
-pub(super) struct LongOption {
+pub(in crate::command) struct LongOption {
     pub name: &'static str,
     pub placeholder: &'static str,
     pub choices: &'static [&'static str],
@@ -82,7 +82,7 @@ const fn flag(name: &'static str, help: &'static str) -> LongOption {
     }
 }
 
-pub(super) const OPTIONS: [LongOption; 11] = [
+pub(in crate::command) const OPTIONS: [LongOption; 11] = [
     LongOption {
         name: "--columns",
         placeholder: "72|80",

@@ -12,7 +12,7 @@ use super::script::{MapRunner, Script, TraceLevel};
 use super::source::{Source, Span};
 use super::symbols::Environment;
 use super::syntax::{self, OUTPUT_CARD, strip_prefix_any_case, whole};
-use super::table::Name;
+use super::table::{LOOKS_LIKE_EI, Name};
 use super::{Options, secrets};
 pub(super) use values::Typed;
 
@@ -109,6 +109,7 @@ impl<'a> Scanner<'a> {
         let Some(mut cursor) = cursor else { return };
         while cursor.skip_blanks() {
             if self.script.is_hopeless() {
+                self.script.incomplete = true;
                 // What is not read cannot be told from a secret.
                 return cursor.take_all().mask();
             }
@@ -199,7 +200,10 @@ fn command_name(word: &str) -> Option<(Name, Variant, usize)> {
 /// Every name that `word` starts with, and its length with the dash.
 fn names_at(word: &str) -> impl Iterator<Item = (Name, usize)> {
     Name::ALL.iter().flat_map(move |&name| {
-        let spellings = [name.entry().short, name.entry().long].into_iter();
+        let lookalike = (name == Name::EnableIdempotence).then_some(LOOKS_LIKE_EI);
+        let spellings = [name.entry().short, name.entry().long]
+            .into_iter()
+            .chain(lookalike);
         spellings
             .filter_map(move |each| strip_prefix_any_case(word, each).map(|_| (name, each.len())))
     })

@@ -3,7 +3,7 @@
 use super::{Scanner, command_name, names_at, values};
 use crate::command::cursor::Cursor;
 use crate::command::exception::Exception;
-use crate::command::help::SUBCOMMANDS;
+use crate::command::help::{OPTIONS, SUBCOMMANDS};
 use crate::command::mistakes::{self, nearest, nearest_name};
 use crate::command::secrets::{may_hold_secret, resembles_password_command};
 use crate::command::syntax::{self, is_dash};
@@ -102,6 +102,12 @@ fn unknown(word: &str, near: Option<Name>) -> Exception {
         let is_exact = !word[length..].starts_with(char::is_alphanumeric);
         is_exact || (near.is_none() && name != Name::Trace)
     });
+    let options = OPTIONS.iter().map(|option| option.name);
+    if let Some(option) = nearest(word, options).filter(|_| word.starts_with("--")) {
+        return Exception::new("unknown command").fix(format!(
+            "For the option, write {option} as an argument of its own. `kput help {option}` says where it applies."
+        ));
+    }
     let fix = match (lacks_blank, near) {
         (Some((name, _)), _) => format!("Did you mean {name}? Put a blank after it."),
         (_, Some(name)) => mistakes::did_you_mean(name),

@@ -6,6 +6,9 @@ use std::fmt;
 
 pub use entries::Name;
 
+/// In many typefaces it cannot be told from `-EI`, so it is taken for that.
+pub(super) const LOOKS_LIKE_EI: &str = "-El";
+
 /// One row of the command table.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -120,8 +123,7 @@ impl Name {
     /// The command with this short or long name, in any letter case, with or without its dash.
     pub fn find(name: &str) -> Option<Self> {
         let name = name.strip_prefix('-').unwrap_or(name);
-        // In many typefaces -EI and -El look the same, and manuals print both.
-        if name.eq_ignore_ascii_case("EL") {
+        if name.eq_ignore_ascii_case(&LOOKS_LIKE_EI[1..]) {
             return Some(Self::EnableIdempotence);
         }
         let spelt = |each: &Self| {

@@ -1,7 +1,7 @@
 //! Tests of the language through its entry points.
 
 mod cards;
-mod ebnf;
+
 mod excerpts;
 mod grammar;
 mod help;

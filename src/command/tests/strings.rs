@@ -98,6 +98,7 @@ fn an_argument_of_its_own_is_taken_whole() {
 fn each_slip_is_one_exception_that_names_it() {
     for (text, expected) in [
         ("-TOPC t -EI", "Did you mean -TP (-TOPIC)?"),
+        ("--columns 72", "--columns as an argument of its own"),
         ("--topic t", "Did you mean -TP"),
         ("-COMPRESSION lz4", "Did you mean -CT"),
         ("-TPorders", "Did you mean -TP? Put a blank after it."),
