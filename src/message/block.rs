@@ -60,7 +60,7 @@ pub struct Message {
     pub headers: Range<u32>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct MessageBlock {
     /// The bytes of the input block, lent once its records are mapped.
     pub input: Vec<u8>,
@@ -85,6 +85,11 @@ impl MessageBlock {
             self.topics.clear();
             self.topic_ids.clear();
         }
+    }
+
+    /// Drops the messages of the records that `is_dropped` picks.
+    pub fn remove(&mut self, is_dropped: impl Fn(u32) -> bool) {
+        self.messages.retain(|message| !is_dropped(message.record));
     }
 
     /// The piece that was appended to `built` since it had the length `start`.
@@ -174,6 +179,14 @@ impl<'a> MessageView<'a> {
     #[inline]
     pub fn value(self) -> Option<&'a [u8]> {
         self.block.bytes(self.message.value)
+    }
+
+    /// The bytes of its key, value and headers.
+    pub fn size(self) -> usize {
+        let headers = self
+            .headers()
+            .map(|(name, value)| name.len() + value.map_or(0, <[u8]>::len));
+        self.message.key.len() + self.message.value.len() + headers.sum::<usize>()
     }
 
     pub fn timestamp(self) -> Option<i64> {
