@@ -1,1 +1,117 @@
-//! Runs a job.
+//! Runs a [`Job`]: loads, previews, checkpoints, and messages from memory.
+//!
+//! The functions here are async so that a program can go on meanwhile. The work itself runs on
+//! plain threads, so they suit any runtime. Dropping one of their futures stops its job.
+//!
+//! ```
+//! use kput::config::Job;
+//! use kput::job::{self, Control, ReturnCode};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let commands = "-SRV embedded -TP payments -ACK -1 -RET 3 -EI -TID tx1 -KSEP '|' -IF samples/payments.txt";
+//! let report = job::load(&commands.parse::<Job>()?, &Control::new()).await;
+//! assert_eq!(report.code(), ReturnCode::Success);
+//! assert_eq!(report.records().delivered, 10);
+//! # Ok(())
+//! # }
+//! ```
+
+mod audit;
+mod checkpoint;
+mod control;
+mod convert;
+mod failure;
+mod feed;
+mod load;
+mod outbox;
+mod outputs;
+mod pace;
+mod plan;
+mod producer;
+mod receipts;
+mod report;
+mod status;
+mod stored;
+mod survey;
+mod totals;
+mod worker;
+
+use std::time::Instant;
+
+pub use control::{Control, Progress};
+pub use failure::{Failure, ReturnCode};
+pub use producer::{Message, Producer, Transaction};
+pub use report::{Counts, Outcome, PartitionReport, Report};
+pub use status::Status;
+
+use crate::config::{Job, Output, Purpose};
+use crate::delivery::Stop;
+use worker::on_thread;
+
+/// Sends the job's input to Kafka. A failure is part of the report, which also says what stands.
+pub async fn load(job: &Job, control: &Control) -> Report {
+    run(job, control, |job, control, report| match job.purpose {
+        Purpose::Load => load::load(job, control, report),
+        _ => Err(Failure::configuration(
+            "this job was not validated for a load",
+            "validate it with Purpose::Load",
+        )),
+    })
+    .await
+}
+
+/// Writes the job's messages to the control's output, one JSON line each, and sends nothing.
+pub async fn preview(job: &Job, control: &Control) -> Report {
+    run(job, control, survey::preview).await
+}
+
+/// Reads the checkpoints of the job's `-TID`, or of its `-LID` alone. It fences nobody.
+pub async fn status(job: &Job) -> Result<Status, Failure> {
+    let (job, stop) = (job.clone(), Stop::default());
+    on_thread(stop.clone(), move || status::status(&job, &stop)).await
+}
+
+/// Aborts a transaction that a crash left open, and fences any run with the job's `-TID`.
+/// With `forget`, it also drops the checkpoint of the `-LID`. Returns what it did, as text.
+pub async fn reset(job: &Job, forget: bool) -> Result<String, Failure> {
+    let (job, stop) = (job.clone(), Stop::default());
+    on_thread(stop.clone(), move || status::reset(&job, forget, &stop)).await
+}
+
+async fn run(
+    job: &Job,
+    control: &Control,
+    work: fn(&Job, &Control, &mut Report) -> Result<(), Failure>,
+) -> Report {
+    let (job, control) = (job.clone(), control.clone());
+    on_thread(control.stop.clone(), move || {
+        let (started, mut report) = (Instant::now(), Report::new(&job));
+        let writable = job
+            .report
+            .iter()
+            .try_for_each(|output| outbox::check_writable(output, false));
+        let can_write = writable.is_ok();
+        if let Err(failure) = writable.and_then(|()| work(&job, &control, &mut report)) {
+            log::info!("{}", failure.problem());
+            report.fail(failure);
+        }
+        report.milliseconds = started.elapsed().as_millis() as u64;
+        if let Some(output) = job.report.as_ref().filter(|_| can_write)
+            && let Err(error) = write_report(&report, output, &control)
+        {
+            // The work is done, so this must not invite a rerun.
+            report.warn(format!("the report of -RPT could not be written: {error}"));
+        }
+        report
+    })
+    .await
+}
+
+fn write_report(report: &Report, output: &Output, control: &Control) -> std::io::Result<()> {
+    match output {
+        // One line, since receipts or preview lines may stand before it.
+        Output::StandardOutput => control.show((serde_json::to_string(report)? + "\n").as_bytes()),
+        Output::File(path) => std::fs::write(path, serde_json::to_string_pretty(report)? + "\n"),
+    }
+}

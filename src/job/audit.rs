@@ -1,0 +1,147 @@
+//! The checks that need the input in order: partitions, timestamps, the reject limit and control totals.
+
+use super::convert::Parcel;
+use super::failure::Failure;
+use super::plan::StepPlan;
+use super::report::counted;
+use super::totals::Totals;
+use crate::delivery::{DeliveryError, Router, TopicFacts};
+use crate::input::fields::BadRecord;
+
+/// A failure lists this many bad records, and counts the rest.
+const BAD_RECORDS_LISTED: usize = 20;
+
+pub type LookUp<'a> = &'a mut dyn FnMut(&str) -> Result<TopicFacts, DeliveryError>;
+
+/// One pass over one step.
+pub struct Audit<'a> {
+    plan: &'a StepPlan,
+    totals: Option<Totals<'a>>,
+    /// Those of earlier runs included.
+    pub bad_records: u64,
+    pub messages: u64,
+    pub listed: Vec<String>,
+}
+
+impl<'a> Audit<'a> {
+    pub fn new(plan: &'a StepPlan, judges_totals: bool, rejected_earlier: u64) -> Self {
+        let totals = judges_totals.then(|| Totals::new(&plan.step.totals));
+        Self {
+            plan,
+            totals,
+            bad_records: rejected_earlier,
+            messages: 0,
+            listed: Vec::new(),
+        }
+    }
+
+    /// Routes the parcel's messages, and moves those that no topic could take among its bad records.
+    pub fn admit(
+        &mut self,
+        parcel: &mut Parcel,
+        router: &mut Router,
+        look_up: LookUp,
+    ) -> Result<(), Failure> {
+        if let Some(failure) = parcel.failure.take() {
+            return Err(failure);
+        }
+        let refused = router.route(
+            &mut parcel.messages,
+            self.plan.step.mapping.strict_timestamps,
+            look_up,
+        )?;
+        if !refused.is_empty() {
+            parcel.bad.extend(
+                refused
+                    .iter()
+                    .map(|(record, refusal)| (*record, BadRecord::new(refusal.to_string()))),
+            );
+            parcel.bad.sort_by_key(|entry| entry.0);
+        }
+        self.messages += parcel.messages.messages.len() as u64;
+        self.bad_records += parcel.bad.len() as u64;
+        let room = BAD_RECORDS_LISTED - self.listed.len();
+        self.listed.extend(
+            parcel
+                .bad
+                .iter()
+                .take(room)
+                .map(|(record, fault)| describe(self.plan, parcel, *record, fault)),
+        );
+        if self.plan.step.rollback_needs_transaction && self.messages > 1 {
+            return Err(Failure::configuration(
+                "the output card asks for rollback (B), and its input has more than one message",
+                "add -ACK all -RET 3 -EI -TID and an id to the adapter string, or leave out the B",
+            ));
+        }
+        if let (Some(totals), true) = (&mut self.totals, parcel.has_block) {
+            totals.add(
+                (parcel.messages.messages.len() + parcel.bad.len()) as u64,
+                &parcel.subtotals,
+            );
+        }
+        Ok(())
+    }
+
+    /// Judges the totals that end with this parcel.
+    pub fn check_totals(&mut self, parcel: &Parcel) -> Result<(), Failure> {
+        match &mut self.totals {
+            Some(totals) if parcel.ends_file => {
+                totals.end_file(self.plan.files[parcel.file].name())
+            }
+            Some(totals) if parcel.ends_step => totals.end_step(),
+            _ => Ok(()),
+        }
+    }
+
+    /// How many bad records there are above those that may be rejected.
+    pub fn excess(&self) -> u64 {
+        self.bad_records.saturating_sub(
+            self.plan
+                .step
+                .rejects
+                .as_ref()
+                .map_or(0, |rejects| rejects.limit),
+        )
+    }
+
+    pub fn check_limit(&self) -> Result<(), Failure> {
+        if self.excess() == 0 {
+            return Ok(());
+        }
+        let mut lines = self.listed.clone();
+        let found = counted(self.bad_records, "bad record");
+        let fix = match &self.plan.step.rejects {
+            Some(rejects) => {
+                lines.push(format!(
+                    "{found} so far, and -MAXREJ allows {}",
+                    rejects.limit
+                ));
+                "repair the input, or raise -MAXREJ"
+            }
+            None => {
+                lines.extend(
+                    (self.bad_records > lines.len() as u64).then(|| format!("{found} so far")),
+                );
+                "repair the input, or set bad records aside with -MAXREJ and -REJ"
+            }
+        };
+        Err(Failure::bad_data(lines.join("\n")).fix(fix))
+    }
+}
+
+/// The place of a bad record, and what is wrong with it.
+pub fn describe(plan: &StepPlan, parcel: &Parcel, record: u32, fault: &BadRecord) -> String {
+    let (file, number) = (
+        plan.files[parcel.file].name(),
+        parcel.block.number(record as usize),
+    );
+    match parcel
+        .block
+        .line(record as usize)
+        .filter(|&line| line != number)
+    {
+        Some(line) => format!("{file}, record {number} (line {line}): {fault}"),
+        None => format!("{file}, record {number}: {fault}"),
+    }
+}

@@ -1,0 +1,84 @@
+//! The caller's handle on a running job.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::delivery::Stop;
+
+/// Stops a job, shows its progress, and takes what it writes to standard output.
+///
+/// Clones share their state. Use a new one for each run.
+#[derive(Clone)]
+pub struct Control {
+    pub(super) stop: Stop,
+    progress: Arc<Mutex<Progress>>,
+    output: Arc<Mutex<dyn Write + Send>>,
+}
+
+/// How far the current pass over the input has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Records read.
+    pub records: u64,
+    /// Bytes read, as they are stored.
+    pub bytes: u64,
+    /// The size of all input, unless some of it comes from a pipe.
+    pub total_bytes: Option<u64>,
+}
+
+impl Control {
+    /// A control whose output is the process's standard output.
+    pub fn new() -> Self {
+        Self::with_output(io::stdout())
+    }
+
+    /// `output` receives preview lines, and the receipts or the report of a file named `-`.
+    pub fn with_output(output: impl Write + Send + 'static) -> Self {
+        Self {
+            stop: Stop::default(),
+            progress: Arc::default(),
+            output: Arc::new(Mutex::new(output)),
+        }
+    }
+
+    /// Asks the job to end: a transaction is aborted, and outside one, what was read is delivered.
+    /// After a second call the job no longer waits for the cluster.
+    pub fn stop(&self) {
+        self.stop.request();
+    }
+
+    /// How far the job has come.
+    pub fn progress(&self) -> Progress {
+        *lock(&self.progress)
+    }
+
+    pub(super) fn update(&self, change: impl FnOnce(&mut Progress)) {
+        change(&mut lock(&self.progress));
+    }
+
+    pub(super) fn show(&self, mut content: impl io::Read) -> io::Result<()> {
+        let mut output = lock(&self.output);
+        io::copy(&mut content, &mut *output)?;
+        output.flush()
+    }
+}
+
+impl Default for Control {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Control {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_struct("Control")
+            .field("progress", &self.progress())
+            .finish_non_exhaustive()
+    }
+}
+
+pub(super) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,177 @@
+//! Reads and converts the blocks of one step on plain threads, and gives them out in input order.
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender, unbounded};
+
+use super::control::lock;
+use super::convert::{Converter, Parcel};
+use super::failure::Failure;
+use super::pace::BlockSize;
+use super::plan::StepPlan;
+use crate::input::Reader;
+
+const MOST_WORKERS: usize = 8;
+/// Parcels besides the one of each worker, so that no stage waits for the next.
+const SPARE_PARCELS: usize = 3;
+
+pub struct Feed {
+    shared: Arc<Shared>,
+    converted: Receiver<(u64, Box<Parcel>)>,
+    empty: Sender<Box<Parcel>>,
+    /// Parcels that came before their turn.
+    waiting: BTreeMap<u64, Box<Parcel>>,
+    next: u64,
+}
+
+struct Shared {
+    plan: Arc<StepPlan>,
+    source: Mutex<Source>,
+    empty: Receiver<Box<Parcel>>,
+    converted: Sender<(u64, Box<Parcel>)>,
+    parcels_read: AtomicU64,
+    halted: AtomicBool,
+    workers: usize,
+}
+
+struct Source {
+    file: usize,
+    reader: Option<Reader>,
+    size: BlockSize,
+    is_finished: bool,
+}
+
+impl Feed {
+    /// Starts at the reader, or without one at the start of the file.
+    pub fn start(
+        plan: &Arc<StepPlan>,
+        file: usize,
+        reader: Option<Reader>,
+        size: BlockSize,
+    ) -> Self {
+        let workers = std::thread::available_parallelism()
+            .map_or(1, NonZero::get)
+            .min(MOST_WORKERS);
+        let ((empty, pool), (done, converted)) = (unbounded(), unbounded());
+        for _ in 0..workers + SPARE_PARCELS {
+            let _ = empty.send(Box::default());
+        }
+        let shared = Arc::new(Shared {
+            plan: plan.clone(),
+            source: Mutex::new(Source {
+                file,
+                reader,
+                size,
+                is_finished: false,
+            }),
+            empty: pool,
+            converted: done,
+            parcels_read: AtomicU64::new(0),
+            halted: AtomicBool::new(false),
+            workers,
+        });
+        spawn_worker(&shared);
+        Self {
+            shared,
+            converted,
+            empty,
+            waiting: BTreeMap::new(),
+            next: 0,
+        }
+    }
+
+    /// The next parcel, if it is ready within this time.
+    pub fn peek(&mut self, wait: Duration) -> Option<&Parcel> {
+        while !self.waiting.contains_key(&self.next) {
+            let (number, parcel) = self.converted.recv_timeout(wait).ok()?;
+            self.waiting.insert(number, parcel);
+        }
+        self.waiting.get(&self.next).map(Box::as_ref)
+    }
+
+    pub fn take(&mut self, wait: Duration) -> Option<Box<Parcel>> {
+        self.peek(wait)?;
+        self.next += 1;
+        self.waiting.remove(&(self.next - 1))
+    }
+
+    pub fn give_back(&self, parcel: Box<Parcel>) {
+        let _ = self.empty.send(parcel);
+    }
+
+    /// Reads no more. Returns whether parcels that were read are still to come.
+    pub fn halt(&self) -> bool {
+        self.shared.halted.store(true, Ordering::Relaxed);
+        self.next < self.shared.parcels_read.load(Ordering::Relaxed)
+    }
+}
+
+impl Drop for Feed {
+    fn drop(&mut self) {
+        self.halt();
+    }
+}
+
+/// Workers are never joined: one may be waiting for a pipe that stays silent.
+fn spawn_worker(shared: &Arc<Shared>) {
+    let shared = shared.clone();
+    std::thread::spawn(move || {
+        let mut converter = None;
+        while let Ok(mut parcel) = shared.empty.recv() {
+            let mut source = lock(&shared.source);
+            if source.is_finished || shared.halted.load(Ordering::Relaxed) {
+                return;
+            }
+            parcel.clear();
+            parcel.failure = guarded(|| source.read(&shared.plan, &mut parcel)).err();
+            source.is_finished = parcel.ends_step || parcel.failure.is_some();
+            let number = shared.parcels_read.fetch_add(1, Ordering::Relaxed);
+            drop(source);
+            // A small input is done by now, and never pays for the other threads.
+            if number == 3 {
+                (1..shared.workers).for_each(|_| spawn_worker(&shared));
+            }
+            if parcel.has_block {
+                parcel.failure =
+                    guarded(|| Converter::convert(&mut converter, &shared.plan, &mut parcel)).err();
+            }
+            let _ = shared.converted.send((number, parcel));
+        }
+    });
+}
+
+/// A defect in a worker must fail the job, not leave it waiting for a parcel.
+fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Failure::bad_data("a defect in kput stopped the reading")))
+}
+
+impl Source {
+    fn read(&mut self, plan: &StepPlan, parcel: &mut Parcel) -> Result<(), Failure> {
+        parcel.file = self.file;
+        if self.file >= plan.files.len() {
+            parcel.ends_step = true;
+            return Ok(());
+        }
+        let reader = match &mut self.reader {
+            Some(reader) => reader,
+            None => self.reader.insert(plan.open(self.file)?),
+        };
+        parcel.has_block = reader
+            .fill(&mut parcel.block, self.size.most_records())
+            .map_err(|error| plan.explain(error))?;
+        if parcel.has_block {
+            parcel.preamble = reader.preamble().clone();
+            self.size.note(&parcel.block);
+        } else {
+            parcel.ends_file = true;
+            (self.file, self.reader) = (self.file + 1, None);
+        }
+        Ok(())
+    }
+}
