@@ -3,7 +3,7 @@
 
 use super::error::Fault;
 use super::framing::Alphabet;
-use super::framing::descriptor::Walk;
+use super::framing::descriptor::{WORD, Walk};
 use super::stream::Packing;
 use super::{Charset, Descriptor, Format, Framing, InputSettings, Variable};
 
@@ -205,7 +205,7 @@ fn wrong_descriptors(variable: Variable, head: &[u8], at_end: bool) -> Option<Fa
             .fix(format!("try -RDW {fitting}")),
         );
     }
-    (as_records.contents.is_empty() && is_ascii_text(head)).then(|| {
+    (head.iter().take(WORD).all(|&byte| is_printable(byte)) && is_ascii_text(head)).then(|| {
         Fault::new(
             "the file is text without record descriptor words: \
              it was probably transferred in text mode",

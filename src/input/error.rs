@@ -43,7 +43,12 @@ impl Fault {
     pub fn too_large(size: u64, exact: bool, limit: usize) -> Self {
         let bound = if exact { "" } else { "at least " };
         let problem = format!("the record has {bound}{size} bytes, above the limit of {limit}");
-        Self::of_kind(Kind::TooLarge(size), problem)
+        let kind = if exact {
+            Kind::TooLarge(size)
+        } else {
+            Kind::Content
+        };
+        Self::of_kind(kind, problem)
             .fix("check that -RECFM or -DLM says how the records of this file end")
     }
 
@@ -101,7 +106,7 @@ impl InputError {
         self
     }
 
-    /// The number and size of a record above the reader's limit.
+    /// The number and size of a record above the reader's limit, if it could be measured.
     pub fn is_too_large(&self) -> Option<(u64, u64)> {
         match self.fault.0.kind {
             Kind::TooLarge(size) => Some((self.place?.record?, size)),

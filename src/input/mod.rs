@@ -15,6 +15,8 @@ mod preamble;
 mod reader;
 mod settings;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 pub use block::{Block, Position};
 pub use charset::Charset;

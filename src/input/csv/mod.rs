@@ -3,8 +3,6 @@
 mod cells;
 mod fields;
 pub(super) mod header;
-#[cfg(test)]
-mod tests;
 
 pub use fields::CsvFields;
 

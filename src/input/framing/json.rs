@@ -203,14 +203,14 @@ fn may_follow(last: u8, next: u8) -> bool {
 #[inline]
 fn quick_line(bytes: &[u8], at_end: bool) -> Option<Option<Piece>> {
     let window = &bytes[..bytes.len().min(QUICK_LINE)];
-    let (mut depth, mut closed) = (0_usize, 0);
+    let mut depth = 0_usize;
     for offset in memchr3_iter(b'{', b'}', b'\n', window) {
         match window[offset] {
-            b'{' if closed > 0 && window[closed..offset].iter().all(|&one| is_blank(one)) => {
-                return None;
-            }
             b'{' => depth += 1,
-            b'}' if depth > 1 => (depth, closed) = (depth - 1, offset + 1),
+            b'}' if depth > 1 => match window[offset + 1..].iter().find(|&&one| !is_blank(one)) {
+                Some(b'{' | b'[') => return None,
+                _ => depth -= 1,
+            },
             b'}' => {
                 let size = match bytes[offset + 1..] {
                     [b'\n', ..] => offset + 2,

@@ -1,0 +1,101 @@
+use super::*;
+
+fn json(text: &str) -> Reading {
+    read(text, &formatted_as(Format::Json))
+}
+
+#[test]
+fn documents_may_share_a_line_or_span_several() {
+    let pretty = "{\r\n  \"a\": [\r\n    {}\r\n  ]\r\n}";
+    let reading = json(&format!(
+        "{{}} {{\"b\":\"}}\\\"{{\"}}\n \n{pretty}{pretty}\n7\n\"x\""
+    ))
+    .gives(&["{}", "{\"b\":\"}\\\"{\"}", pretty, pretty, "7", "\"x\""]);
+    assert_eq!(reading.lines, [1, 1, 3, 7, 12, 13].map(Some));
+    assert_eq!(reading.blank, 1);
+    json("{\"a\":\"{\"}{\"b\":\"}\"}\n").gives(&["{\"a\":\"{\"}", "{\"b\":\"}\"}"]);
+    json("{\"a\":{}\n,\"b\":[\n{},\n{}]}\n").gives(&["{\"a\":{}\n,\"b\":[\n{},\n{}]}"]);
+}
+
+#[test]
+fn a_broken_line_is_one_record_wherever_it_breaks() {
+    let sound = r#"{"id":1,"tags":["a",{"b":"\""}],"c":{}}"#;
+    let cut = (1..sound.len()).map(|end| &sound[..end]);
+    for broken in cut.chain(["not json", "{} x", "{}}", "}", "{},"]) {
+        for count in 0..4 {
+            let mut lines = vec![broken];
+            lines.extend(vec![sound; count]);
+            json(&lines.join("\n")).gives(&lines);
+            lines.insert(0, sound);
+            json(&(lines.join("\n") + "\n")).gives(&lines);
+        }
+    }
+}
+
+#[test]
+fn a_broken_pretty_document_is_one_record() {
+    let sound = "{\n  \"a\": 1\n}";
+    for broken in [
+        "{\n  \"a\": [\n    {\"b\": 1}\n  ]",
+        "{\n  \"a\": \"open,\n  \"b\": [\n    {}\n  ]\n}",
+        "{\n  \"a\": 1\n  \"b\": 2\n}",
+    ] {
+        json(&[broken, sound, sound].join("\n")).gives(&[broken, sound, sound]);
+    }
+}
+
+#[test]
+fn a_top_level_array_gives_its_elements() {
+    let reading = json("\n[\n {\"a\":\"],\"} ,\n [1,\n2], 3 ,\"x\",null\n]\n\n").gives(&[
+        "{\"a\":\"],\"}",
+        "[1,\n2]",
+        "3",
+        "\"x\"",
+        "null",
+    ]);
+    assert_eq!(reading.lines, [3, 4, 5, 5, 5].map(Some));
+    json("[1,2]\n").gives(&["1", "2"]);
+    json("[ ]").gives(&[]);
+    json("[1,2]\n[3]\n").gives(&["[1,2]", "[3]"]);
+}
+
+#[test]
+fn an_array_larger_than_the_limit_is_streamed() {
+    let element = format!("{{\"a\":\"{}\"}}", "x".repeat(1000));
+    let elements = vec![element.as_str(); 2000];
+    json(&format!("[{}]", elements.join(","))).gives(&elements);
+}
+
+#[test]
+fn a_broken_array_ends_the_file() {
+    assert_eq!(
+        json("[{},{}")
+            .fails(&["record 3", "truncated"])
+            .records
+            .len(),
+        2
+    );
+    json("[{},{\"a\":").fails(&["record 2", "truncated"]);
+    json("[\n{}\n{}]").fails(&["line 3", "lacks a comma"]);
+    json("[{},\n]").fails(&["comma too many"]);
+    json("[\n{}]\n[{}]").fails(&["more follows"]);
+}
+
+#[test]
+fn a_rejected_array_stays_one_record() {
+    let rejects = json("[[1,2]]").gives(&["[1,2]"]).rejects();
+    read(rejects, &formatted_as(Format::Json)).gives(&["[1,2]"]);
+}
+
+#[test]
+fn skipping_passes_over_elements_or_a_title() {
+    let settings = skipping(1, formatted_as(Format::Json));
+    read("[1,2]", &settings).gives(&["2"]);
+    read("Export\n[1,2]", &settings).gives(&["1", "2"]);
+}
+
+#[test]
+fn lines_that_open_and_never_close_stay_single() {
+    assert_eq!(json(&"{\"a\":\n".repeat(2000)).records.len(), 2000);
+    json(&"[".repeat(3 * LIMIT)).fails(&["record 1", "above the limit"]);
+}
