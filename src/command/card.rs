@@ -94,6 +94,7 @@ impl Scanner<'_> {
     fn admit(&self, identity: &Path) -> Result<(), Exception> {
         let problem = if self.open_cards.iter().any(|open| open == identity) {
             return Err(Exception::new("this card includes itself, in a cycle")
+                .rule("A card may include any card that is not being read.")
                 .fix("Remove this @, and move what both cards need into a third."));
         } else if self.open_cards.len() >= MAX_DEPTH {
             format!("cards are nested more than {MAX_DEPTH} deep")

@@ -58,18 +58,24 @@ pub(super) fn curled(text: &str) -> Option<Exception> {
         '\u{a0}' => Some(("a word processor has put a no-break space here", "Type it again as a plain blank.")),
         _ => None,
     })?;
-    Some(Exception::new(problem).fix(fix))
+    Some(
+        Exception::new(problem)
+            .rule("Commands are written with plain dashes, quotes and blanks.")
+            .fix(fix),
+    )
 }
 
 /// `rest` starts with the opening quote.
 pub(super) fn unclosed_quote(rest: &str, is_on_card: bool) -> Exception {
     let curled_end = rest.find(CURLED_QUOTES).and_then(|at| curled(&rest[at..]));
     curled_end.unwrap_or_else(|| {
-        Exception::new("this quote is not closed").fix(if is_on_card {
-            "Close it on the same line. To go on in the next, end with a quote and a +."
-        } else {
-            "Close it. A quote that is part of a value is doubled, inside quotes."
-        })
+        Exception::new("this quote is not closed")
+            .rule("A quote at a value's start opens it, and the same kind of quote closes it.")
+            .fix(if is_on_card {
+                "Close it on the same line. To go on in the next, end with a quote and a +."
+            } else {
+                "Close it. A quote that is part of a value is doubled, inside quotes."
+            })
     })
 }
 

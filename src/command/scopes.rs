@@ -308,6 +308,7 @@ fn pass_overrides_down(shared: &mut Scope, steps: &mut [Scope], script: &mut Scr
             let name = each.command.name;
             script.fault(
                 Exception::new(format!("this {name} could mean several steps"))
+                    .rule("The command line can override only one step of a card at a time.")
                     .at(&each.command.span)
                     .also(on_card, "a step has its own")
                     .fix(format!(

@@ -164,7 +164,9 @@ impl<'a> Symbols<'a> {
                 "Write -SET {name}=value, or set the environment variable {name}. For the text itself, write %%{name}%."
             ),
         };
-        Exception::new(format!("the symbol %{name}% is not defined")).fix(fix)
+        Exception::new(format!("the symbol %{name}% is not defined"))
+            .rule("A symbol is replaced from -SET, then from the environment.")
+            .fix(fix)
     }
 }
 

@@ -31,6 +31,22 @@ fn the_help_is_grouped_and_explains_one_command() {
 }
 
 #[test]
+fn every_option_in_the_help_is_known_to_the_binary() {
+    let folder = Folder::new();
+    let help = folder.kput(&["help"]).ends_with(0).stdout;
+    let options: Vec<_> = help
+        .split_whitespace()
+        .filter(|word| word.starts_with("--"))
+        .collect();
+    assert!(options.contains(&"--columns"));
+    folder.kput(&["check", "--nothing"]).says("unknown option");
+    for option in options {
+        let run = folder.kput(&["check", option.trim_end_matches(':')]);
+        assert!(!run.stderr.contains("unknown option"), "{}", run.stderr);
+    }
+}
+
+#[test]
 fn the_manual_pages_are_printed() {
     let folder = Folder::new();
     assert!(

@@ -82,7 +82,8 @@ impl Scanner<'_> {
             }
             (.., Some(name)) => format!("For the command, write {name}."),
             (Some(Name::InputFile), ..) => {
-                "Give each file its own -IF. Put a glob, or a name with blanks, in quotes.".to_owned()
+                "Give each file its own -IF. Put a glob, or a name with blanks, in quotes."
+                    .to_owned()
             }
             (Some(name), ..) if name.entry().kind == Kind::Flag => {
                 format!("{name} takes no value: write it alone, or leave it out.")
@@ -90,9 +91,11 @@ impl Scanner<'_> {
             (Some(name), ..) => {
                 format!("If it belongs to the value of {name}, put the whole value in quotes.")
             }
-            _ => "A command starts with a dash. Write -IF FILE to load a file, and @FILE to read a control card.".to_owned(),
+            _ => "Write -IF FILE to load a file, and @FILE to read a control card.".to_owned(),
         };
-        Exception::new("this text belongs to no command").fix(fix)
+        Exception::new("this text belongs to no command")
+            .rule("A command starts with a dash, and takes at most one value.")
+            .fix(fix)
     }
 }
 
@@ -103,17 +106,16 @@ fn unknown(word: &str, near: Option<Name>) -> Exception {
         is_exact || (near.is_none() && name != Name::Trace)
     });
     let options = OPTIONS.iter().map(|option| option.name);
-    if let Some(option) = nearest(word, options).filter(|_| word.starts_with("--")) {
-        return Exception::new("unknown command").fix(format!(
-            "For the option, write {option} as an argument of its own. `kput help {option}` says where it applies."
-        ));
-    }
-    let fix = match (lacks_blank, near) {
-        (Some((name, _)), _) => format!("Did you mean {name}? Put a blank after it."),
-        (_, Some(name)) => mistakes::did_you_mean(name),
+    let option = nearest(word, options).filter(|_| word.starts_with("--"));
+    let fix = match (option, lacks_blank, near) {
+        (Some(option), ..) => format!("For the option, write {option} as an argument of its own."),
+        (_, Some((name, _)), _) => format!("Did you mean {name}? Put a blank after it."),
+        (.., Some(name)) => mistakes::did_you_mean(name),
         _ => "`kput help` lists the commands.".to_owned(),
     };
-    Exception::new("unknown command").fix(fix)
+    Exception::new("unknown command")
+        .rule("A command is a dash and its short or long name, in any letter case.")
+        .fix(fix)
 }
 
 fn is_near_command(word: &str) -> bool {

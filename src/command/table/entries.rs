@@ -449,7 +449,7 @@ JobControl {
         rule: "Needs -TID and files. Keep -TID constant for the job and give each load a new -LID. After a crash the same command finishes the load; after success it sends nothing.",
         example: "-ACK all -RET 3 -EI -TID payments -LID 2024-01-31 -IF payments.txt",
     }
-    CommitInterval "-CI" "-COMMITINTERVAL" "RECORDS|SECONDSs", Job, Interval, "Commit in chunks" {
+    CommitInterval "-CI" "-COMMITINTERVAL" "RECORDS|Ns", Job, Interval, "Commit in chunks" {
         rule: "Needs -TID, and on files -LID, so that a rerun resumes. A plain number counts records; 5s counts seconds.",
         example: "-ACK all -RET 3 -EI -TID payments -LID 2024-01-31 -CI 30s -IF payments.txt",
     }
