@@ -39,10 +39,10 @@ fn every_option_in_the_help_is_known_to_the_binary() {
         .filter(|word| word.starts_with("--"))
         .collect();
     assert!(options.contains(&"--columns"));
-    folder.kput(&["check", "--nothing"]).says("unknown option");
+    folder.kput(&["check", "--nothing"]).says("is no option");
     for option in options {
         let run = folder.kput(&["check", option.trim_end_matches(':')]);
-        assert!(!run.stderr.contains("unknown option"), "{}", run.stderr);
+        assert!(!run.stderr.contains("is no option"), "{}", run.stderr);
     }
 }
 
