@@ -101,6 +101,18 @@ impl Trust {
     }
 }
 
+/// The file of the certificates that this machine trusts.
+pub fn system_bundle() -> Option<PathBuf> {
+    const USUAL: [&str; 4] = [
+        "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/ssl/ca-bundle.pem",
+        "/etc/ssl/cert.pem",
+        "/etc/ssl/certs/ca-certificates.crt",
+    ];
+    let chosen = Trust::System.location().into_iter();
+    chosen.chain(USUAL.map(Into::into)).find(|it| it.is_file())
+}
+
 fn protocol_name(has_tls: bool, has_sasl: bool) -> &'static str {
     match (has_tls, has_sasl) {
         (false, false) => "PLAINTEXT",

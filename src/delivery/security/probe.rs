@@ -16,7 +16,7 @@ use openssl::ssl::{Ssl, SslContext, SslMethod, SslStream, SslVerifyMode};
 use openssl::x509::{X509, X509Ref};
 use secrecy::ExposeSecret;
 
-use super::{Tls, Trust};
+use super::{Tls, Trust, system_bundle};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 const MAX_REPLY_BYTES: u32 = 4096;
@@ -113,14 +113,7 @@ fn handshake(address: &str, tls: Option<&Tls>) -> Option<SslStream<TcpStream>> {
                 context.load_verify_locations(None, Some(&path)).ok()?;
             }
             (_, Some(path)) => context.set_ca_file(path).ok()?,
-            (_, None) => {
-                let found = SYSTEM_BUNDLES
-                    .iter()
-                    .any(|path| context.set_ca_file(path).is_ok());
-                found
-                    .then_some(())
-                    .or_else(|| context.set_default_verify_paths().ok())?;
-            }
+            (_, None) => context.set_ca_file(system_bundle()?).ok()?,
         }
     }
     if let Some(identity) = tls.and_then(|tls| tls.identity.as_ref()) {
@@ -140,13 +133,6 @@ fn handshake(address: &str, tls: Option<&Tls>) -> Option<SslStream<TcpStream>> {
     }
     ssl.connect(stream).ok()
 }
-
-const SYSTEM_BUNDLES: [&str; 4] = [
-    "/etc/pki/tls/certs/ca-bundle.crt",
-    "/etc/ssl/ca-bundle.pem",
-    "/etc/ssl/cert.pem",
-    "/etc/ssl/certs/ca-certificates.crt",
-];
 
 /// Sends SaslHandshake for a mechanism that no broker has. The refusal lists those that it has.
 fn mechanisms(stream: &mut (impl Read + Write)) -> Option<Vec<String>> {
