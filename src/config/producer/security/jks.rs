@@ -110,7 +110,7 @@ fn apply_stream(data: &[u8], password: &[u8], salt: &[u8; DIGEST_BYTES]) -> Vec<
 fn der_content(input: &[u8]) -> IResult<&[u8], &[u8]> {
     let (rest, (_tag, first)) = (be_u8, be_u8).parse(input)?;
     let (rest, length) = match first {
-        ..0x80 => (rest, usize::from(first)),
+        ..=0x80 => (rest, usize::from(first)),
         0x81..=0x83 => take(first & 0x7f)
             .map(|bytes: &[u8]| bytes.iter().fold(0, |sum, &it| sum << 8 | usize::from(it)))
             .parse(rest)?,
