@@ -6,6 +6,8 @@ mod registry;
 mod security;
 mod servers;
 mod setting;
+#[cfg(test)]
+mod tests;
 mod translation;
 mod treatments;
 mod tuning;

@@ -78,8 +78,9 @@ impl<'a> Written<'a> {
 
     fn lay_property(&mut self, name: &str, value: &str, span: &Span, at: &Span, layer: Layer) {
         // An unknown name may be a misspelling of a secret one.
-        let is_secret = !is_known(name) || is_secret_property(name);
-        if is_secret || value.contains('@') && value.contains("://") {
+        let has_login = name.ends_with(".url") && value.contains('@');
+        let is_secret = !is_known(name) || is_secret_property(name) || has_login;
+        if is_secret {
             at.mask();
         }
         let setting = Setting {
