@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use super::Purpose;
 use super::effects::Effects;
 use super::findings::{Findings, Row};
+use super::producer::{self, Resolved};
 use super::summary::{Setting, Summary};
-use super::unresolved::{self as producer, Resolved};
 use crate::command::{Command, Exception, Exceptions, Name, Script, Source};
 use crate::input::fields::SyntaxError;
 

@@ -40,7 +40,6 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod totals;
-mod unresolved;
 
 use std::str::FromStr;
 

@@ -59,10 +59,15 @@ impl Site {
 fn plan(folder: &Path) -> ClusterPlan {
     let path = |name: &str| folder.join(name).display().to_string();
     let users = ["alice", "reader", "writer"];
-    let users: String = users.map(|it| format!(" user_{it}=\"{PASSWORD}\"")).concat();
+    let users: String = users
+        .map(|it| format!(" user_{it}=\"{PASSWORD}\""))
+        .concat();
     let scram = format!("{MODULES}.scram.ScramLoginModule required;");
     let logins = [
-        ("plain", format!("{MODULES}.plain.PlainLoginModule required{users};")),
+        (
+            "plain",
+            format!("{MODULES}.plain.PlainLoginModule required{users};"),
+        ),
         ("scram-sha-256", scram.clone()),
         ("scram-sha-512", scram),
         (
@@ -83,14 +88,26 @@ fn plan(folder: &Path) -> ClusterPlan {
         .setting("ssl.keystore.password", STORE_PASSWORD)
         .setting("ssl.truststore.location", path("trust.jks"))
         .setting("listener.name.mutual.ssl.client.auth", "required")
-        .setting("listener.name.misnamed.ssl.keystore.location", path("misnamed.p12"))
-        .setting("sasl.enabled.mechanisms", "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER")
+        .setting(
+            "listener.name.misnamed.ssl.keystore.location",
+            path("misnamed.p12"),
+        )
+        .setting(
+            "sasl.enabled.mechanisms",
+            "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
+        )
         .setting("listener.name.open.sasl.enabled.mechanisms", "PLAIN")
         .setting("listener.name.open.plain.sasl.jaas.config", &logins[0].1)
-        .setting("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+        .setting(
+            "authorizer.class.name",
+            "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        )
         .setting("super.users", "User:ANONYMOUS;User:alice;User:CN=client");
     for (mechanism, login) in logins {
-        plan = plan.setting(&format!("listener.name.login.{mechanism}.sasl.jaas.config"), login);
+        plan = plan.setting(
+            &format!("listener.name.login.{mechanism}.sasl.jaas.config"),
+            login,
+        );
     }
     for mechanism in ["SCRAM-SHA-256", "SCRAM-SHA-512"] {
         let user = format!("{mechanism}=[name=alice,password={PASSWORD}]");
@@ -111,7 +128,8 @@ impl Load {
         let folder = Folder::new();
         for file in fs::read_dir(SITE.scratch.root()).unwrap() {
             let file = file.unwrap();
-            std::os::unix::fs::symlink(file.path(), folder.path("").join(file.file_name())).unwrap();
+            std::os::unix::fs::symlink(file.path(), folder.path("").join(file.file_name()))
+                .unwrap();
         }
         folder.write("input.txt", LINES.join("\n"));
         Self {
@@ -134,7 +152,10 @@ impl Load {
     }
 
     fn transaction(&self, listener: &str, commands: &str) -> Run {
-        self.run(listener, &format!("-ACK all -RET 3 -EI -TID {} {commands}", self.id))
+        self.run(
+            listener,
+            &format!("-ACK all -RET 3 -EI -TID {} {commands}", self.id),
+        )
     }
 
     /// Runs with every log turned up, and searches all of the output for secrets.
@@ -157,7 +178,10 @@ impl Load {
         }
         // The tests judge what a user is told, which a log line must not stand in for.
         let told = run.stderr.lines().filter(|line| !line.starts_with('['));
-        run.stderr = told.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+        run.stderr = told
+            .flat_map(str::split_whitespace)
+            .collect::<Vec<_>>()
+            .join(" ");
         run
     }
 
@@ -165,7 +189,10 @@ impl Load {
     fn arrives(&self, listener: &str, commands: &str) {
         self.transaction(listener, commands).ends_with(0);
         let records = self.topic.committed();
-        assert_eq!(records.iter().map(|it| it.value_text()).collect::<Vec<_>>(), LINES);
+        assert_eq!(
+            records.iter().map(|it| it.value_text()).collect::<Vec<_>>(),
+            LINES
+        );
     }
 
     /// A timeout would be code 16.

@@ -13,7 +13,11 @@ const UNLIMITED: u32 = i32::MAX as u32;
 fn resolved(commands: &str, purpose: Purpose) -> Resolved {
     let (script, mut findings) = (crate::command::parse(commands), Findings::default());
     let resolved = resolve(&script, purpose, &mut findings);
-    assert_eq!([script.exceptions, findings.exceptions].concat(), [], "{commands}");
+    assert_eq!(
+        [script.exceptions, findings.exceptions].concat(),
+        [],
+        "{commands}"
+    );
     resolved
 }
 
@@ -23,15 +27,25 @@ fn settings(commands: &str) -> ProducerSettings {
 }
 
 fn plain(acks: Acks, retries: u32, ordered: bool) -> Guarantee {
-    Guarantee::Plain { acks, retries, ordered }
+    Guarantee::Plain {
+        acks,
+        retries,
+        ordered,
+    }
 }
 
 fn idempotent(retries: u32, idempotence: Idempotence) -> Guarantee {
-    Guarantee::Idempotent { retries, idempotence }
+    Guarantee::Idempotent {
+        retries,
+        idempotence,
+    }
 }
 
 fn transactional(retries: u32) -> Guarantee {
-    let transaction = TransactionSettings { id: "t".into(), timeout: None };
+    let transaction = TransactionSettings {
+        id: "t".into(),
+        timeout: None,
+    };
     idempotent(retries, Idempotence::Transactional(transaction))
 }
 
@@ -50,9 +64,15 @@ fn written_values_keep_their_meaning_and_the_others_are_raised() {
         ("-AP max.in.flight=6", plain(All, UNLIMITED, true)),
         ("-AP enable.idempotence=false", plain(All, UNLIMITED, true)),
         ("-ACK all -RET 3 -EI", idempotent(3, Required)),
-        ("-AP enable.idempotence=true", idempotent(UNLIMITED, Required)),
+        (
+            "-AP enable.idempotence=true",
+            idempotent(UNLIMITED, Required),
+        ),
         ("-ACK -1 -RET 3 -EI -TID t", transactional(3)),
-        ("-ACK 1 -EI -AP acks=all -AP retries=2 -TID t", transactional(2)),
+        (
+            "-ACK 1 -EI -AP acks=all -AP retries=2 -TID t",
+            transactional(2),
+        ),
         ("-AP transactional.id=t", transactional(UNLIMITED)),
     ] {
         assert_eq!(settings(commands).guarantee, guarantee, "{commands}");
@@ -70,9 +90,15 @@ fn status_and_reset_need_only_the_id() {
 #[test]
 fn unwritten_sizes_and_times_are_javas_or_left_to_delivery() {
     let it = settings("-PTO 700");
-    assert_eq!((it.buffer_memory, it.max_request_size), (33_554_432, 1_048_576));
+    assert_eq!(
+        (it.buffer_memory, it.max_request_size),
+        (33_554_432, 1_048_576)
+    );
     assert_eq!((it.batch_size, it.linger), (None, None));
-    assert_eq!([it.publish_timeout, it.block_timeout], [Duration::from_millis(700); 2]);
+    assert_eq!(
+        [it.publish_timeout, it.block_timeout],
+        [Duration::from_millis(700); 2]
+    );
     assert_ne!(it.client_id, settings("-PTO 700").client_id);
 }
 
@@ -82,7 +108,10 @@ fn commands_reach_delivery() {
     assert_eq!((it.buffer_memory, it.batch_size), (1 << 20, Some(0)));
     assert_eq!((it.linger, it.synchronous), (Some(Duration::ZERO), true));
     assert_eq!(it.rate, Some(Rate::RecordsPerSecond(20)));
-    assert_eq!((it.topic_creation, it.client_id.as_str()), (TopicCreation::Never, "me"));
+    assert_eq!(
+        (it.topic_creation, it.client_id.as_str()),
+        (TopicCreation::Never, "me")
+    );
 }
 
 #[test]
@@ -94,32 +123,61 @@ fn no_message_outlasts_a_written_transaction_timeout() {
 #[test]
 fn servers_lose_their_listener_names() {
     let it = settings("-AP 'bootstrap.servers=SASL_SSL://a:1, [::1]:2,'");
-    assert_eq!(it.cluster, Cluster::Servers(vec!["a:1".into(), "[::1]:2".into()]));
+    assert_eq!(
+        it.cluster,
+        Cluster::Servers(vec!["a:1".into(), "[::1]:2".into()])
+    );
 }
 
 #[test]
 fn a_property_never_turns_a_rehearsal_into_a_load() {
     let it = settings("-SRV embedded -AP bootstrap.servers=k:1 -SP SSL");
-    assert_eq!((it.cluster, it.security.protocol()), (Cluster::Embedded, "PLAINTEXT"));
+    assert_eq!(
+        (it.cluster, it.security.protocol()),
+        (Cluster::Embedded, "PLAINTEXT")
+    );
 }
 
 #[test]
 fn javas_names_and_values_become_librdkafkas() {
     for (written, sent) in [
-        ("request.timeout.ms=400000", "request.timeout.ms=400000 socket.timeout.ms=300000"),
-        ("request.timeout.ms=50 -AP socket.timeout.ms=70", "request.timeout.ms=50 socket.timeout.ms=70"),
-        ("metadata.max.age.ms=010", "topic.metadata.refresh.interval.ms=10"),
+        (
+            "request.timeout.ms=400000",
+            "request.timeout.ms=400000 socket.timeout.ms=300000",
+        ),
+        (
+            "request.timeout.ms=50 -AP socket.timeout.ms=70",
+            "request.timeout.ms=50 socket.timeout.ms=70",
+        ),
+        (
+            "metadata.max.age.ms=010",
+            "topic.metadata.refresh.interval.ms=10",
+        ),
         ("send.buffer.bytes=-1", "socket.send.buffer.bytes=0"),
         ("connections.max.idle.ms=-1", "connections.max.idle.ms=0"),
         ("retry.backoff.ms=0", "retry.backoff.ms=1"),
-        ("reconnect.backoff.ms=20000", "reconnect.backoff.max.ms=20000 reconnect.backoff.ms=20000"),
-        ("reconnect.backoff.max.ms=10", "reconnect.backoff.max.ms=10 reconnect.backoff.ms=10"),
-        ("ssl.cipher.suites=TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256", "ssl.cipher.suites=ECDHE-RSA-AES128-GCM-SHA256"),
+        (
+            "reconnect.backoff.ms=20000",
+            "reconnect.backoff.max.ms=20000 reconnect.backoff.ms=20000",
+        ),
+        (
+            "reconnect.backoff.max.ms=10",
+            "reconnect.backoff.max.ms=10 reconnect.backoff.ms=10",
+        ),
+        (
+            "ssl.cipher.suites=TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
+            "ssl.cipher.suites=ECDHE-RSA-AES128-GCM-SHA256",
+        ),
         ("queue.buffering.max.ms=7", ""),
     ] {
         let properties = settings(&format!("-AP {written}")).properties;
-        let pair = |(name, value): &(String, secrecy::SecretString)| format!("{name}={}", value.expose_secret());
-        assert_eq!(properties.iter().map(pair).collect::<Vec<_>>().join(" "), sent);
+        let pair = |(name, value): &(String, secrecy::SecretString)| {
+            format!("{name}={}", value.expose_secret())
+        };
+        assert_eq!(
+            properties.iter().map(pair).collect::<Vec<_>>().join(" "),
+            sent
+        );
     }
 }
 
@@ -129,7 +187,10 @@ fn only_the_active_codecs_level_counts() {
         ("-CT lz4 -AP compression.lz4.level=9", Some(-1)),
         ("-CT zstd -AP compression.zstd.level=19", Some(12)),
         ("-CT zstd -AP compression.zstd.level=-1", Some(1)),
-        ("-CT gzip -AP compression.gzip.level=4 -AP compression.lz4.level=3", Some(4)),
+        (
+            "-CT gzip -AP compression.gzip.level=4 -AP compression.lz4.level=3",
+            Some(4),
+        ),
         ("-AP compression.gzip.level=4", None),
     ] {
         assert_eq!(settings(commands).compression_level, level, "{commands}");
@@ -140,9 +201,18 @@ fn only_the_active_codecs_level_counts() {
 fn kafkas_own_partitioners_translate() {
     let class = "-AP partitioner.class=org.apache.kafka.clients.producer";
     for (commands, partitioner) in [
-        (format!("{class}.RoundRobinPartitioner"), Partitioner::RoundRobin),
-        (format!("{class}.UniformStickyPartitioner"), Partitioner::IgnoreKeys),
-        ("-AP partitioner.ignore.keys=TRUE".into(), Partitioner::IgnoreKeys),
+        (
+            format!("{class}.RoundRobinPartitioner"),
+            Partitioner::RoundRobin,
+        ),
+        (
+            format!("{class}.UniformStickyPartitioner"),
+            Partitioner::IgnoreKeys,
+        ),
+        (
+            "-AP partitioner.ignore.keys=TRUE".into(),
+            Partitioner::IgnoreKeys,
+        ),
         ("-AP partitioner=murmur2_random".into(), Partitioner::Java),
     ] {
         assert_eq!(settings(&commands).partitioner, partitioner);

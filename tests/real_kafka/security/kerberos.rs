@@ -93,7 +93,8 @@ fn a_keytab_logs_in_as_the_named_principal() {
 fn a_ticket_cache_logs_in_once_kinit_has_filled_it() {
     let load = Load::new().with_login("Krb5LoginModule", "useTicketCache=true ticketCache=tickets");
     let commands = format!("{COMMANDS} krb5.conf");
-    load.is_refused("KERBEROS", &commands).says("Kerberos login");
+    load.is_refused("KERBEROS", &commands)
+        .says("Kerberos login");
     let mut kinit = tool("kinit", SITE.scratch.root());
     kinit.arg("-c").arg(load.folder.path("tickets"));
     output_of(kinit.args(["-k", "-t", "alice.keytab", "alice"]));
@@ -109,7 +110,8 @@ fn a_stale_keytab_is_refused() {
 #[test]
 fn a_kdc_that_is_down_is_an_outage() {
     let load = with_keytab("alice.keytab");
-    load.folder.write("down.conf", client_configuration(free_port()));
+    load.folder
+        .write("down.conf", client_configuration(free_port()));
     let commands = format!("{COMMANDS} down.conf -AP max.block.ms=5000");
     load.transaction("KERBEROS", &commands).ends_with(16);
 }

@@ -100,14 +100,24 @@ fn a_checkpoint_is_kept_and_read_under_oauth() {
 fn javas_empty_identification_algorithm_skips_only_the_host_name() {
     let off = "-SP SSL -AP ssl.endpoint.identification.algorithm=";
     Load::new().arrives("MISNAMED", &format!("{off} -TSL root.pem"));
-    Load::new().is_refused("MISNAMED", off).says("is not trusted");
+    Load::new()
+        .is_refused("MISNAMED", off)
+        .says("is not trusted");
 }
 
 #[test]
 fn a_failure_in_the_second_step_leaves_nothing_in_either_topic() {
-    let (load, second) = (Load::new().as_user("alice", PASSWORD), SITE.cluster.new_topic(1));
-    load.folder.write("second.json", "{\"id\":1}\n{\"other\":2}\n");
-    let steps = format!("-STEP one -STEP two -IF second.json -FMT json -KEY $id -TP {}", second.name);
-    load.transaction("LOGIN", &format!("{LOGIN} -SM PLAIN {steps}")).ends_with(8);
+    let (load, second) = (
+        Load::new().as_user("alice", PASSWORD),
+        SITE.cluster.new_topic(1),
+    );
+    load.folder
+        .write("second.json", "{\"id\":1}\n{\"other\":2}\n");
+    let steps = format!(
+        "-STEP one -STEP two -IF second.json -FMT json -KEY $id -TP {}",
+        second.name
+    );
+    load.transaction("LOGIN", &format!("{LOGIN} -SM PLAIN {steps}"))
+        .ends_with(8);
     assert!(load.topic.committed().is_empty() && second.committed().is_empty());
 }

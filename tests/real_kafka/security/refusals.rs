@@ -10,9 +10,17 @@ const WRONG: &str = "wrong-s3cr3t";
 
 fn allow(user: &str, operation: &str, resources: &[&str]) {
     let mut tool = java();
-    tool.args(["org.apache.kafka.tools.AclCommand", "--add", "--operation", operation]);
+    tool.args([
+        "org.apache.kafka.tools.AclCommand",
+        "--add",
+        "--operation",
+        operation,
+    ]);
     tool.args(["--bootstrap-server", SITE.cluster.servers()]);
-    output_of(tool.args(["--allow-principal", &format!("User:{user}")]).args(resources));
+    output_of(
+        tool.args(["--allow-principal", &format!("User:{user}")])
+            .args(resources),
+    );
 }
 
 #[test]
@@ -27,8 +35,12 @@ fn a_wrong_password_is_named() {
 #[test]
 fn a_mechanism_that_is_not_offered_lists_those_that_are() {
     let load = Load::new().as_user("alice", PASSWORD);
-    let run = load.is_refused("OPEN", "-SP SASL_PLAINTEXT -SM SCRAM-SHA-256 -LCFL login.jaas");
-    run.says("does not offer SASL SCRAM-SHA-256").says("offers: PLAIN");
+    let run = load.is_refused(
+        "OPEN",
+        "-SP SASL_PLAINTEXT -SM SCRAM-SHA-256 -LCFL login.jaas",
+    );
+    run.says("does not offer SASL SCRAM-SHA-256")
+        .says("offers: PLAIN");
 }
 
 #[test]
@@ -36,16 +48,19 @@ fn a_wrong_client_secret_differs_from_a_refused_token() {
     let (load, commands) = oauth(WRONG, "kafka");
     load.is_refused("LOGIN", &commands).says("invalid_client");
     let (load, commands) = oauth(PASSWORD, "other");
-    load.is_refused("LOGIN", &commands).says("refused the OAuth token");
+    load.is_refused("LOGIN", &commands)
+        .says("refused the OAuth token");
 }
 
 #[test]
 fn an_untrusted_certificate_names_its_authority() {
     let run = Load::new().is_refused("TLS", "-SP SSL");
-    run.says("is not trusted by the system's certificates").says("-TSL");
+    run.says("is not trusted by the system's certificates")
+        .says("-TSL");
     let commands = format!("-SP SSL -TSL stranger.p12 -TSP {STORE_PASSWORD}");
     let run = Load::new().is_refused("TLS", &commands);
-    run.says("is not trusted by the trust store").says("\"intermediate\"");
+    run.says("is not trusted by the trust store")
+        .says("\"intermediate\"");
 }
 
 #[test]
@@ -59,7 +74,9 @@ fn a_missing_or_foreign_client_certificate_is_named() {
     let run = Load::new().is_refused("MUTUAL", "-SP SSL -TSL root.pem");
     run.says("requires a client certificate").says("-KSL");
     let commands = format!("-SP SSL -TSL root.pem -KSL stranger.p12 -KSP {STORE_PASSWORD}");
-    Load::new().is_refused("MUTUAL", &commands).says("does not accept the client certificate");
+    Load::new()
+        .is_refused("MUTUAL", &commands)
+        .says("does not accept the client certificate");
 }
 
 #[test]
@@ -84,9 +101,14 @@ fn a_wrong_protocol_names_the_right_one() {
 fn each_missing_right_is_named_until_the_load_works() {
     let load = Load::new().as_user("writer", PASSWORD);
     let (commands, topic) = (format!("{LOGIN} -SM PLAIN"), load.topic.name.as_str());
-    load.run("LOGIN", &commands).ends_with(12).says("Write").says(topic);
+    load.run("LOGIN", &commands)
+        .ends_with(12)
+        .says("Write")
+        .says(topic);
     allow("writer", "Write", &["--topic", topic]);
-    load.is_refused("LOGIN", &commands).says("Write").says(&load.id);
+    load.is_refused("LOGIN", &commands)
+        .says("Write")
+        .says(&load.id);
     allow("writer", "Write", &["--transactional-id", &load.id]);
     load.arrives("LOGIN", &commands);
 }
@@ -96,7 +118,12 @@ fn a_user_who_may_only_look_is_told_of_write_and_of_idempotence() {
     let load = Load::new().as_user("reader", PASSWORD);
     let (commands, topic) = (format!("{LOGIN} -SM PLAIN"), load.topic.name.as_str());
     allow("reader", "Describe", &["--topic", topic]);
-    load.run("LOGIN", &commands).ends_with(12).says("Write").says(topic);
-    let run = load.run("LOGIN", &format!("{commands} -ACK all -RET 3 -EI")).ends_with(12);
+    load.run("LOGIN", &commands)
+        .ends_with(12)
+        .says("Write")
+        .says(topic);
+    let run = load
+        .run("LOGIN", &format!("{commands} -ACK all -RET 3 -EI"))
+        .ends_with(12);
     run.says("IdempotentWrite").says("2.8");
 }

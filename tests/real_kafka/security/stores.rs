@@ -18,7 +18,9 @@ pub const KEY_PASSWORD: &str = "key-s3cr3t";
 pub fn make(folder: &Path) -> String {
     let keytool = |arguments: &str| {
         let mut command = Command::new("keytool");
-        command.current_dir(folder).args(QUICK_JVM.map(|it| format!("-J{it}")));
+        command
+            .current_dir(folder)
+            .args(QUICK_JVM.map(|it| format!("-J{it}")));
         command.args(arguments.split(' '));
         output_of(command.args(["-storepass", STORE_PASSWORD, "-noprompt"]));
     };
@@ -26,7 +28,10 @@ pub fn make(folder: &Path) -> String {
         ("root", "-ext bc:c"),
         ("intermediate", "-ext bc:c -signer root"),
         ("broker", "-ext san=ip:127.0.0.1 -signer intermediate"),
-        ("misnamed", "-ext san=dns:elsewhere.invalid -signer intermediate"),
+        (
+            "misnamed",
+            "-ext san=dns:elsewhere.invalid -signer intermediate",
+        ),
         ("client", "-signer intermediate"),
         ("stranger", "-ext bc:c"),
     ] {
@@ -42,7 +47,8 @@ pub fn make(folder: &Path) -> String {
         ("client", "client-rc2.p12 -J-Dkeystore.pkcs12.legacy"),
         ("client", &jks),
     ] {
-        let source = format!("-srckeystore all.p12 -srcstorepass {STORE_PASSWORD} -srcalias {name}");
+        let source =
+            format!("-srckeystore all.p12 -srcstorepass {STORE_PASSWORD} -srcalias {name}");
         keytool(&format!("-importkeystore {source} -destkeystore {target}"));
     }
 
@@ -50,12 +56,19 @@ pub fn make(folder: &Path) -> String {
     let mut chain = client.cert.unwrap().to_pem().unwrap();
     for authority in client.ca.unwrap() {
         let pem = authority.to_pem().unwrap();
-        let name = authority.subject_name().entries().next().unwrap().data().as_slice();
+        let name = authority
+            .subject_name()
+            .entries()
+            .next()
+            .unwrap()
+            .data()
+            .as_slice();
         fs::write(folder.join(format!("{}.pem", name.escape_ascii())), &pem).unwrap();
         chain.extend(pem);
     }
     let key = client.pkey.unwrap();
-    let locked = key.private_key_to_pem_pkcs8_passphrase(Cipher::aes_256_cbc(), KEY_PASSWORD.as_bytes());
+    let locked =
+        key.private_key_to_pem_pkcs8_passphrase(Cipher::aes_256_cbc(), KEY_PASSWORD.as_bytes());
     fs::write(folder.join("client.pem"), [locked.unwrap(), chain].concat()).unwrap();
     keytool("-importcert -file root.pem -keystore trust.jks -storetype JKS");
     keytool("-importcert -file root.pem -keystore trust.p12");

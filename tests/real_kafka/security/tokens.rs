@@ -50,7 +50,8 @@ fn answer(stream: impl Read + Write) -> std::io::Result<()> {
     while stream.read_line(&mut head)? > 2 {}
     let header = |name: &str| {
         let mut all = head.lines().filter_map(|line| line.split_once(": "));
-        all.find(|it| it.0.eq_ignore_ascii_case(name)).map(|it| it.1)
+        all.find(|it| it.0.eq_ignore_ascii_case(name))
+            .map(|it| it.1)
     };
     let mut form = vec![0; header("content-length").map_or(0, |it| it.parse().unwrap())];
     stream.read_exact(&mut form)?;
@@ -66,6 +67,9 @@ fn answer(stream: impl Read + Write) -> std::io::Result<()> {
         _ => ("401 Unauthorized", json!({"error": "invalid_client"})),
     };
     let body = body.to_string();
-    let reply = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    let reply = format!(
+        "HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
     stream.get_mut().write_all(reply.as_bytes())
 }
