@@ -9,19 +9,28 @@ use serde_json::{Value, json};
 use crate::support::{Folder, Run, checkout};
 
 fn values(run: &Run) -> Vec<Value> {
-    run.lines().iter().map(|line| line["value"].clone()).collect()
+    run.lines()
+        .iter()
+        .map(|line| line["value"].clone())
+        .collect()
 }
 
 /// Previews the file `in`.
 fn preview(content: impl AsRef<[u8]>, commands: &str) -> Run {
-    Folder::new().write("in", content).kput(&["preview", "-IF in", commands])
+    Folder::new()
+        .write("in", content)
+        .kput(&["preview", "-IF in", commands])
 }
 
 #[test]
 fn an_excel_export_says_what_it_needs_step_by_step() {
     let export = fs::read(checkout("samples/input/stock.csv")).unwrap();
     preview(&export, "-FMT csv").ends_with(8).says("-SKIP 2");
-    preview(&export, "-FMT csv -SKIP 2").ends_with(8).says("record 2").says("Name").says("-SENC");
+    preview(&export, "-FMT csv -SKIP 2")
+        .ends_with(8)
+        .says("record 2")
+        .says("Name")
+        .says("-SENC");
     let run = preview(&export, "-FMT csv -SKIP 2 -SENC cp1252 -NULL n/a -KEY $sku").ends_with(0);
     let parse = |value: &Value| serde_json::from_str(value.as_str().unwrap()).unwrap();
     assert_eq!(
@@ -37,7 +46,9 @@ fn an_excel_export_says_what_it_needs_step_by_step() {
 
 #[test]
 fn an_unknown_column_is_a_configuration_exception() {
-    preview("id,amount\n1,2\n", "-FMT csv -KEY $amuont").ends_with(12).says("\"amount\"");
+    preview("id,amount\n1,2\n", "-FMT csv -KEY $amuont")
+        .ends_with(12)
+        .says("\"amount\"");
 }
 
 #[test]
@@ -46,8 +57,13 @@ fn a_glob_reads_plain_and_packed_files_with_their_own_headers() {
     folder
         .write("a.csv", "id,name\n1,a\n")
         .write("b.csv", "")
-        .write("c.csv.zst", zstd::encode_all(&b"NAME;ID\nc;3\n"[..], 1).unwrap());
-    let run = folder.kput(&["preview", "-IF *.csv* -FMT csv -VAL ${id}${name}"]).ends_with(0);
+        .write(
+            "c.csv.zst",
+            zstd::encode_all(&b"NAME;ID\nc;3\n"[..], 1).unwrap(),
+        );
+    let run = folder
+        .kput(&["preview", "-IF *.csv* -FMT csv -VAL ${id}${name}"])
+        .ends_with(0);
     assert_eq!(values(&run), ["1a", "3c"]);
 }
 
@@ -55,21 +71,36 @@ fn a_glob_reads_plain_and_packed_files_with_their_own_headers() {
 fn a_faulty_second_file_stops_the_job_before_the_first_is_read() {
     let folder = Folder::new();
     folder.write("a", "1234").write("b", "12345");
-    let run = folder.kput(&["preview", "-IF a -IF b -IF c -LRECL 4"]).ends_with(8);
-    assert_eq!(run.says("b: the size of 5 bytes").says("c: there is no such file").stdout, "");
+    let run = folder
+        .kput(&["preview", "-IF a -IF b -IF c -LRECL 4"])
+        .ends_with(8);
+    assert_eq!(
+        run.says("b: the size of 5 bytes")
+            .says("c: there is no such file")
+            .stdout,
+        ""
+    );
 }
 
 #[test]
 fn standard_input_may_be_utf16() {
-    let text: Vec<u8> = "\u{feff}k\tv\r\né\t€\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let run = Folder::new().kput_with_input(&["preview", "-FMT csv -SENC UTF-16 -VAL ${k}${v}"], text);
+    let text: Vec<u8> = "\u{feff}k\tv\r\né\t€\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let run =
+        Folder::new().kput_with_input(&["preview", "-FMT csv -SENC UTF-16 -VAL ${k}${v}"], text);
     assert_eq!(values(&run.ends_with(0)), ["é€"]);
 }
 
 #[test]
 fn a_line_from_an_open_pipe_is_not_kept_waiting() {
     let folder = Folder::new();
-    let mut child = folder.command(&["preview"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut child = folder
+        .command(&["preview"])
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut input = child.stdin.take().unwrap();
     input.write_all(b"first\n").unwrap();
     let (output, (sender, receiver)) = (child.stdout.take().unwrap(), std::sync::mpsc::channel());
@@ -85,7 +116,9 @@ fn a_zos_record_needs_no_option_and_another_convention_is_named() {
     let run = preview(b"\0\x06\0\0\xc1\xc2", "-RECFM V -SENC 037").ends_with(0);
     assert_eq!(values(&run), ["AB"]);
     let other = b"\0\0\x02\0\xc1\xc2";
-    preview(other, "-RECFM V -SENC 037").ends_with(8).says("-RDW le-exclusive");
+    preview(other, "-RECFM V -SENC 037")
+        .ends_with(8)
+        .says("-RDW le-exclusive");
     let run = preview(other, "-RECFM V -SENC 037 -RDW le-exclusive").ends_with(0);
     assert_eq!(values(&run), ["AB"]);
 }
@@ -94,11 +127,23 @@ fn a_zos_record_needs_no_option_and_another_convention_is_named() {
 fn the_commands_that_a_diagnosis_names_read_the_file() {
     let cases: [(&[u8], &str, &str, &str); 3] = [
         (b"AB\rAB\r", "", "-DLM \"X'0D'\"", ""),
-        (b"\0\x0a\0\0\0\x06\0\0AB", "-RECFM VB", "-BDW yes", "-RECFM VB"),
-        (b"AB\r\nAB\r\n", "-LRECL 2 -SENC 037", "-RECFM TEXT -SENC ISO-8859-1", ""),
+        (
+            b"\0\x0a\0\0\0\x06\0\0AB",
+            "-RECFM VB",
+            "-BDW yes",
+            "-RECFM VB",
+        ),
+        (
+            b"AB\r\nAB\r\n",
+            "-LRECL 2 -SENC 037",
+            "-RECFM TEXT -SENC ISO-8859-1",
+            "",
+        ),
     ];
     for (content, wrong, fix, kept) in cases {
-        preview(content, &format!("-VAL $ {wrong}")).ends_with(8).says(fix);
+        preview(content, &format!("-VAL $ {wrong}"))
+            .ends_with(8)
+            .says(fix);
         let run = preview(content, &format!("{kept} {fix}")).ends_with(0);
         assert_eq!(values(&run)[0], "AB");
     }
@@ -115,7 +160,10 @@ fn bytes_keep_their_byte_order_mark() {
 #[test]
 fn a_repaired_reject_file_loads_with_the_same_commands() {
     let cases: [(&[u8], &str); 4] = [
-        (b"\xef\xbb\xbfTitle\r\nn;t\r\n1;a\r\nx;\"b\r\nc\"\r\n", "-FMT csv -SKIP 1 -VAL $n"),
+        (
+            b"\xef\xbb\xbfTitle\r\nn;t\r\n1;a\r\nx;\"b\r\nc\"\r\n",
+            "-FMT csv -SKIP 1 -VAL $n",
+        ),
         (b"[{\"n\":\"1\"},\n {\"n\":\"x\"}]", "-FMT json -VAL $n"),
         (b"\0\x0e\0\0\0\x05\0\x001\0\x05\0\0x", "-RECFM VB"),
         (b"1;x", "-DLM ;"),
@@ -126,7 +174,9 @@ fn a_repaired_reject_file_loads_with_the_same_commands() {
         let load = "-SRV embedded -TP t -MAXREJ 1 -REJ rejects -VS int32 -IF in";
         folder.kput(&[load, commands]).ends_with(4);
         folder.write("repaired", folder.read("rejects").replace('x', "7"));
-        let run = folder.kput(&["preview", "-IF repaired", commands]).ends_with(0);
+        let run = folder
+            .kput(&["preview", "-IF repaired", commands])
+            .ends_with(0);
         assert_eq!(values(&run), ["7"], "{commands}");
     }
 }

@@ -140,16 +140,20 @@ impl Charset {
         }
     }
 
+    #[inline]
+    fn decode_pieces(self, bytes: &[u8], emit: impl FnMut(&str)) -> Result<(), Undecodable> {
+        match (self.page(), self.0) {
+            (Some(page), _) => page.decode(bytes, emit),
+            (None, Kind::Utf8) => check_utf8(bytes).map(emit),
+            (None, Kind::Utf16Le) => decode_utf16(web::UTF_16LE, bytes, emit),
+            (None, _) => decode_utf16(web::UTF_16BE, bytes, emit),
+        }
+    }
+
     /// Appends the text as UTF-8. After an error a part of it may have been appended.
     #[inline]
     pub fn decode_to_utf8(self, bytes: &[u8], utf8: &mut Vec<u8>) -> Result<(), Undecodable> {
-        match (self.page(), self.0) {
-            (Some(page), _) => return page.decode(bytes, utf8),
-            (None, Kind::Utf8) => utf8.extend_from_slice(check_utf8(bytes)?.as_bytes()),
-            (None, Kind::Utf16Le) => decode_utf16(web::UTF_16LE, bytes, utf8)?,
-            (None, _) => decode_utf16(web::UTF_16BE, bytes, utf8)?,
-        }
-        Ok(())
+        self.decode_pieces(bytes, |piece| utf8.extend_from_slice(piece.as_bytes()))
     }
 
     /// The bytes as text: themselves where they are UTF-8 already, or else decoded into `scratch`.
@@ -167,14 +171,10 @@ impl Charset {
         check_utf8(scratch)
     }
 
-    /// Appends the text, or nothing after an error.
+    /// Appends the text. After an error a part of it may have been appended.
     #[inline]
     pub fn decode(self, bytes: &[u8], text: &mut String) -> Result<(), Undecodable> {
-        thread_local!(static SCRATCH: std::cell::RefCell<Vec<u8>> = const { std::cell::RefCell::new(Vec::new()) });
-        if self.is_utf8() {
-            return check_utf8(bytes).map(|checked| text.push_str(checked));
-        }
-        SCRATCH.with_borrow_mut(|scratch| self.text(bytes, scratch).map(|new| text.push_str(new)))
+        self.decode_pieces(bytes, |piece| text.push_str(piece))
     }
 
     /// Appends a whole text. Plain `UTF-16` starts it with a byte order mark, as Java does.
@@ -239,20 +239,22 @@ fn check_utf8(bytes: &[u8]) -> Result<&str, Undecodable> {
 fn decode_utf16(
     encoding: &'static Encoding,
     bytes: &[u8],
-    utf8: &mut Vec<u8>,
+    mut emit: impl FnMut(&str),
 ) -> Result<(), Undecodable> {
-    let start = utf8.len();
-    // Two bytes give at most three, and the decoder wants room for one more character.
-    utf8.resize(start + bytes.len() / 2 * 3 + 8, 0);
-    let (result, read, written) = encoding
-        .new_decoder_without_bom_handling()
-        .decode_to_utf8_without_replacement(bytes, &mut utf8[start..], true);
-    utf8.truncate(start + written);
-    match result {
-        web::DecoderResult::InputEmpty => Ok(()),
-        web::DecoderResult::Malformed(length, after) => Err(Undecodable {
-            offset: read.saturating_sub(usize::from(length + after)),
-        }),
-        web::DecoderResult::OutputFull => Err(Undecodable { offset: read }),
+    let mut decoder = encoding.new_decoder_without_bom_handling();
+    let (mut buffer, mut offset) = ([0; 256], 0);
+    loop {
+        let (result, read, written) =
+            decoder.decode_to_utf8_without_replacement(&bytes[offset..], &mut buffer, true);
+        emit(check_utf8(&buffer[..written])?);
+        offset += read;
+        match result {
+            web::DecoderResult::InputEmpty => return Ok(()),
+            web::DecoderResult::OutputFull => {}
+            web::DecoderResult::Malformed(length, after) => {
+                let offset = offset.saturating_sub(usize::from(length + after));
+                return Err(Undecodable { offset });
+            }
+        }
     }
 }

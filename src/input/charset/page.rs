@@ -1,17 +1,17 @@
 //! Look-up tables for a charset with one byte for each character.
 
-use super::{Undecodable, Unencodable};
+use super::{Undecodable, Unencodable, check_utf8};
 
 /// Stands in [`Page::ascii`] for every character outside ASCII.
 pub const NOT_ASCII: u8 = 0x80;
-pub const EBCDIC_NL: u8 = 0x15;
+const EBCDIC_NL: u8 = 0x15;
 /// Bytes are translated in runs of this length, and a run that is all ASCII needs no second look.
 const RUN: usize = 64;
 
 #[derive(Debug)]
 pub struct Page {
-    /// The character of each byte.
-    pub characters: [Option<char>; 256],
+    /// The character of each byte in UTF-8, with its length.
+    utf8: [Option<([u8; 4], u8)>; 256],
     /// The ASCII character of each byte, or `0x80` if it has another or none.
     pub ascii: [u8; 256],
     /// The byte of each ASCII character. Every page has them all.
@@ -24,20 +24,15 @@ pub struct Page {
 impl Page {
     pub(super) fn new(character_of: impl Fn(u8) -> Option<char>) -> Self {
         let mut page = Self {
-            characters: std::array::from_fn(|byte| character_of(byte as u8)),
+            utf8: [None; 256],
             ascii: [NOT_ASCII; 256],
             codes: [0; 128],
             others: Vec::new(),
             extends_ascii: false,
         };
         for byte in 0..=u8::MAX {
-            match page.characters[usize::from(byte)] {
-                Some(character) if character.is_ascii() => {
-                    page.ascii[usize::from(byte)] = character as u8;
-                    page.codes[character as usize] = byte;
-                }
-                Some(character) => page.others.push((character, byte)),
-                None => {}
+            if let Some(character) = character_of(byte) {
+                page.assign(byte, character);
             }
         }
         page.others.sort_unstable();
@@ -51,38 +46,59 @@ impl Page {
             char::from_u32(code_points[usize::from(byte)].into())
                 .filter(|&character| character != char::REPLACEMENT_CHARACTER)
         });
-        page.characters[usize::from(EBCDIC_NL)] = Some('\n');
-        page.ascii[usize::from(EBCDIC_NL)] = b'\n';
-        page.codes[usize::from(b'\n')] = EBCDIC_NL;
+        page.assign(EBCDIC_NL, '\n');
         page
     }
 
-    /// Appends UTF-8.
-    #[inline]
-    pub fn decode(&self, bytes: &[u8], utf8: &mut Vec<u8>) -> Result<(), Undecodable> {
-        if self.extends_ascii && bytes.is_ascii() {
-            utf8.extend_from_slice(bytes);
-            return Ok(());
+    fn assign(&mut self, byte: u8, character: char) {
+        let mut utf8 = [0; 4];
+        let length = character.encode_utf8(&mut utf8).len() as u8;
+        self.utf8[usize::from(byte)] = Some((utf8, length));
+        if character.is_ascii() {
+            self.ascii[usize::from(byte)] = character as u8;
+            self.codes[character as usize] = byte;
+        } else {
+            self.others.push((character, byte));
         }
+    }
+
+    /// Gives the text to `emit`, piece by piece.
+    #[inline]
+    pub(super) fn decode(
+        &self,
+        bytes: &[u8],
+        mut emit: impl FnMut(&str),
+    ) -> Result<(), Undecodable> {
+        if self.extends_ascii && bytes.is_ascii() {
+            return check_utf8(bytes).map(emit);
+        }
+        let mut translated = [0; RUN];
         for (index, run) in bytes.chunks(RUN).enumerate() {
-            let start = utf8.len();
-            utf8.extend(run.iter().map(|&byte| self.ascii[usize::from(byte)]));
-            if !utf8[start..].is_ascii() {
-                utf8.truncate(start);
-                self.decode_each(run, index * RUN, utf8)?;
+            for (ascii, &byte) in translated.iter_mut().zip(run) {
+                *ascii = self.ascii[usize::from(byte)];
+            }
+            // `NOT_ASCII` is no UTF-8, so one check finds it and makes text of a run without it.
+            match str::from_utf8(&translated[..run.len()]) {
+                Ok(text) => emit(text),
+                Err(_) => emit(self.decode_run(run, index * RUN, &mut [0; _])?),
             }
         }
         Ok(())
     }
 
-    fn decode_each(&self, run: &[u8], start: usize, utf8: &mut Vec<u8>) -> Result<(), Undecodable> {
+    fn decode_run<'a>(
+        &self,
+        run: &[u8],
+        start: usize,
+        buffer: &'a mut [u8; 4 * RUN],
+    ) -> Result<&'a str, Undecodable> {
+        let mut end = 0;
         for (offset, &byte) in (start..).zip(run) {
-            match self.characters[usize::from(byte)].ok_or(Undecodable { offset })? {
-                ascii @ '\0'..='\x7f' => utf8.push(ascii as u8),
-                other => utf8.extend_from_slice(other.encode_utf8(&mut [0; 4]).as_bytes()),
-            }
+            let (utf8, length) = self.utf8[usize::from(byte)].ok_or(Undecodable { offset })?;
+            buffer[end..end + 4].copy_from_slice(&utf8);
+            end += usize::from(length);
         }
-        Ok(())
+        check_utf8(&buffer[..end])
     }
 
     pub fn encode(&self, text: &str, bytes: &mut Vec<u8>) -> Result<(), Unencodable> {

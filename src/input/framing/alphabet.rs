@@ -78,7 +78,10 @@ impl Alphabet {
     }
 
     pub fn count_line_ends(self, bytes: &[u8]) -> u32 {
-        self.characters(bytes).filter(|&one| one == b'\n').count() as u32
+        match self {
+            Self::Ascii => memchr_iter(b'\n', bytes).count() as u32,
+            _ => self.characters(bytes).filter(|&one| one == b'\n').count() as u32,
+        }
     }
 
     pub fn push(self, ascii: u8, bytes: &mut Vec<u8>) {

@@ -1,6 +1,6 @@
 //! Finds JSON values by their brackets and quotes. Whether a value is sound is the parser's affair.
 
-use memchr::memchr3_iter;
+use memchr::{memchr3, memchr3_iter};
 
 use super::{Alphabet, Cutting, Kind, Piece};
 use crate::input::error::Fault;
@@ -80,6 +80,9 @@ impl Text<'_> {
     fn string_end(self, quote: usize) -> Option<usize> {
         let mut offset = self.after(quote);
         loop {
+            if let Alphabet::Ascii = self.alphabet {
+                offset += memchr3(b'"', b'\\', b'\n', &self.bytes[offset..])?;
+            }
             match self.at(offset)? {
                 b'"' | b'\n' => return Some(offset),
                 b'\\' if self.at(self.after(offset))? != b'\n' => offset = self.after(offset),
