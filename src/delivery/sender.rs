@@ -12,7 +12,7 @@ use super::client::Client;
 use super::error::{Cause, DeliveryError, Fault};
 use super::ffi::Descriptors;
 use super::settings::ProducerSettings;
-use super::settings::{Acks, Guarantee, Idempotence, TopicCreation};
+use super::settings::{Acks, Cluster, Guarantee, Idempotence, TopicCreation};
 use super::size::{BATCH_HEADER, wire_size};
 use super::stop::Stop;
 use super::topics::TopicFacts;
@@ -70,6 +70,7 @@ impl Sender {
         );
         let mut window = Window::default();
         window.in_order = tuning.keeps_order();
+        window.has_true_clock = settings.cluster != Cluster::Embedded;
         Ok(Self {
             client: Client::new(settings, RDKafkaType::RD_KAFKA_PRODUCER, &properties, stop)?,
             window,

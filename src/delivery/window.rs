@@ -60,7 +60,8 @@ pub struct Acknowledgement {
     pub tag: u64,
     /// -1 if the broker was not asked for an answer.
     pub offset: i64,
-    pub timestamp: i64,
+    /// As the broker stored it, if it is known.
+    pub timestamp: Option<i64>,
 }
 
 pub enum Trouble {
@@ -85,6 +86,8 @@ pub struct Window {
     pub unanswered: usize,
     pub answered_well: u64,
     pub in_order: bool,
+    /// The embedded cluster reports a made-up time for every message.
+    pub has_true_clock: bool,
     pub acknowledgements: Option<Vec<Acknowledgement>>,
     pub trouble: Option<Trouble>,
     in_doubt: u64,
@@ -154,7 +157,7 @@ impl Window {
             acknowledgements.extend(fates.map(|fate| Acknowledgement {
                 tag: fate.tag,
                 offset: fate.offset.max(-1),
-                timestamp: fate.timestamp,
+                timestamp: self.has_true_clock.then_some(fate.timestamp),
             }));
         }
     }

@@ -61,12 +61,13 @@ fn part<'a>(bytes: &'a [u8], ends: &[u32], record: usize) -> Option<&'a [u8]> {
     Some(&bytes[start..*ends.get(record)? as usize])
 }
 
-/// A record's message, and once it is acknowledged its offset and timestamp.
+/// A record's message, and once it is acknowledged its offset.
 #[derive(Clone, Copy, Default)]
 struct Slot {
     topic: u32,
     partition: i32,
-    stored: Option<(i64, i64)>,
+    timestamp: i64,
+    offset: Option<i64>,
 }
 
 #[derive(Default)]
@@ -99,6 +100,7 @@ impl Receipts {
         pending.first_tag = first_tag;
         pending.unanswered = block.messages.len();
         block.topics().clone_into(&mut pending.topics);
+        let now = jiff::Timestamp::now().as_millisecond();
         pending.slots.clear();
         pending
             .slots
@@ -111,7 +113,12 @@ impl Receipts {
             pending.slots[message.record as usize] = Slot {
                 topic,
                 partition,
-                stored: None,
+                timestamp: if message.timestamp == 0 {
+                    now
+                } else {
+                    message.timestamp
+                },
+                offset: None,
             };
         }
         self.memory += pending.endings.memory();
@@ -136,7 +143,9 @@ impl Receipts {
                     .saturating_sub(1);
             }
             if let Some(block) = blocks.get_mut(index).filter(|block| holds(block)) {
-                block.slots[(tag - block.first_tag) as usize].stored = Some((offset, timestamp));
+                let slot = &mut block.slots[(tag - block.first_tag) as usize];
+                slot.offset = Some(offset);
+                slot.timestamp = timestamp.unwrap_or(slot.timestamp);
                 block.unanswered -= 1;
             }
         }
@@ -152,7 +161,7 @@ impl Receipts {
         let (mut quoted_topic, mut topic) = (Vec::new(), None);
         lines.clear();
         for (record, slot) in block.slots.iter().enumerate() {
-            let Some((offset, timestamp)) = slot.stored else {
+            let Some(offset) = slot.offset else {
                 continue;
             };
             if topic.replace(slot.topic) != Some(slot.topic) {
@@ -171,7 +180,7 @@ impl Receipts {
             );
             if let Some(members) = part(&endings.members, &endings.member_ends, record) {
                 lines.extend_from_slice(members);
-                lines.extend_from_slice(digits.format(timestamp).as_bytes());
+                lines.extend_from_slice(digits.format(slot.timestamp).as_bytes());
             }
             lines.extend_from_slice(b"}\n");
         }
