@@ -1,1 +1,168 @@
+//! `kput check`, and the faults that end a run before it reaches the network.
 
+use std::fs::File;
+use std::net::TcpListener;
+
+use serde_json::Value;
+
+use crate::support::{Folder, Run};
+
+fn settings(folder: &Folder, commands: &[&str]) -> Vec<Value> {
+    let run = folder
+        .kput(&[&["check", "--json"], commands].concat())
+        .ends_with(0);
+    let summary: Value = serde_json::from_str(&run.stdout).unwrap();
+    summary["settings"].as_array().unwrap().clone()
+}
+
+#[track_caller]
+fn setting<'a>(settings: &'a [Value], name: &str) -> &'a Value {
+    settings
+        .iter()
+        .find(|setting| setting["name"] == name)
+        .unwrap()
+}
+
+#[test]
+fn each_setting_has_its_origin_and_its_property() {
+    let folder = Folder::new();
+    folder.write("job.card", "-SRV broker:9092\n-CT gzip -TP old\n");
+    let settings = settings(&folder, &["@job.card", "-TP", "new"]);
+
+    let codec = setting(&settings, "-CT");
+    assert_eq!(codec["origin"], "job.card:2");
+    assert_eq!(codec["property"], "compression.type");
+    assert_eq!(codec["property_value"], "gzip");
+    let topic = setting(&settings, "-TP");
+    assert_eq!(topic["value"], "new");
+    assert_eq!(topic["origin"], "command line");
+    assert_eq!(topic["reason"], "overrides job.card:2");
+}
+
+#[test]
+fn a_raised_default_shows_both_values_and_the_reason() {
+    let settings = settings(&Folder::new(), &["-TP t -VHM bytes"]);
+    let acks = setting(&settings, "-ACK");
+    assert_eq!(
+        [&acks["value"], &acks["origin"], &acks["property_value"]],
+        ["1", "default", "all"]
+    );
+    assert!(acks["reason"].as_str().unwrap().contains("leader"));
+    let format = setting(&settings, "-RECFM");
+    assert_eq!(format["value"], "WHOLE");
+    assert!(format["reason"].as_str().unwrap().contains("bytearray"));
+}
+
+#[test]
+fn settings_are_filed_under_their_step_and_case() {
+    let commands = "-FMT json -STEP a -IF a -TP a -WHEN $op=D -VAL $null -STEP b -IF b -TP b";
+    let settings = settings(&Folder::new(), &[commands]);
+    let value = setting(&settings, "-VAL");
+    assert_eq!([&value["step"], &value["when"]], ["a", "$op=D"]);
+    assert_eq!(settings.iter().filter(|it| it["name"] == "-FMT").count(), 2);
+
+    let table = Folder::new().kput(&["check", commands]).ends_with(0).stdout;
+    let places =
+        ["\n-STEP a\n", "\n-WHEN $op=D\n", "\n-STEP b\n"].map(|it| table.find(it).unwrap());
+    assert!(places.is_sorted(), "{table}");
+}
+
+#[test]
+fn a_missing_server_or_topic_is_noted_by_check_and_stops_a_load() {
+    let folder = Folder::new();
+    let run = folder.kput(&["check", "-CT lz4"]).ends_with(0);
+    let notices: Vec<_> = run
+        .stdout
+        .lines()
+        .filter(|it| it.starts_with("Notice"))
+        .collect();
+    assert!(
+        notices[0].contains("-SRV") && notices[1].contains("-TP"),
+        "{notices:?}"
+    );
+    assert_eq!(run.stderr, "");
+    folder
+        .kput(&["-CT lz4"])
+        .ends_with(12)
+        .says("-SRV")
+        .says("-TP is missing");
+}
+
+#[test]
+fn secrets_are_masked_in_both_forms_and_in_exceptions() {
+    let commands =
+        "-FMT json -VS avro -SRU https://u:hunter2@registry -SRA u:hunter2 -SET P=hunter2";
+    for (rest, code) in [("-TP t", 0), ("--json", 0), ("-OR", 12)] {
+        let run = Folder::new()
+            .kput(&["check", commands, rest])
+            .ends_with(code);
+        let output = run.stdout + &run.stderr;
+        assert!(!output.contains("hunter2"), "{output}");
+        assert!(code == 12 || output.contains("****"), "{output}");
+    }
+}
+
+#[test]
+fn all_faults_come_at_once_and_before_any_connection() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let server = listener.local_addr().unwrap().to_string();
+    let folder = Folder::new();
+
+    let run = folder
+        .kput(&[
+            "-SRV",
+            &server,
+            "-TP t -CT rar -LID a -KEY $id -OR -T -IF f",
+        ])
+        .ends_with(12);
+    assert_eq!(
+        run.stderr.matches("configuration exception").count(),
+        4,
+        "{}",
+        run.stderr
+    );
+    assert_eq!(run.stderr.matches("fix:").count(), 4, "{}", run.stderr);
+    assert_eq!(run.stdout, "");
+
+    let sound = format!("-TP t -IF gone -FMT json -VS avro -SRU http://{server} -T -RPT r");
+    folder
+        .kput(&["check", "-SRV", &server, &sound])
+        .ends_with(0);
+    assert!(listener.accept().is_err());
+    assert_eq!(folder.path("").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_file_behind_standard_input_is_not_overwritten() {
+    let folder = Folder::new();
+    folder.write("data", "precious\n");
+    let mut command = folder.command(&["-SRV embedded -TP t -RPT data"]);
+    let output = command
+        .stdin(File::open(folder.path("data")).unwrap())
+        .output()
+        .unwrap();
+    Run::from(output)
+        .ends_with(12)
+        .says("is also standard input");
+    assert_eq!(folder.read("data"), "precious\n");
+}
+
+#[test]
+fn a_card_on_standard_input_leaves_none_for_the_data() {
+    let run = Folder::new().kput_with_input(&["check", "@-"], "-TP t -IF -");
+    run.ends_with(12).says("standard input");
+}
+
+#[test]
+fn an_unknown_column_is_located_once_the_header_is_read() {
+    let folder = Folder::new();
+    folder
+        .write("a.csv", "id,name\n1,x\n")
+        .write("job.card", "-FMT csv -IF a.csv\n-KEY $nmae\n");
+    folder.kput(&["check", "@job.card"]).ends_with(0);
+    folder
+        .kput(&["preview", "@job.card"])
+        .ends_with(12)
+        .says("job.card:2:6");
+}
