@@ -118,15 +118,15 @@ fn a_value_may_look_like_an_option() {
 }
 
 #[test]
-fn a_file_name_need_not_be_utf_8() {
+fn a_file_name_that_is_not_utf_8_is_refused_with_a_way_to_give_it() {
     let folder = Folder::new();
     let name = OsStr::from_bytes(b"caf\xe9.txt");
     fs::write(folder.path("").join(name), "a\n").unwrap();
-    let preview = run(folder.command(&["preview", "-IF"]).arg(name)).ends_with(0);
+    let preview = run(folder.command(&["preview", "-IF DD:IN"]).env("DD_IN", name)).ends_with(0);
     assert_eq!(preview.lines()[0]["value"], "a");
-    run(folder.command(&["preview", "-KEY"]).arg(name))
+    run(folder.command(&["preview", "-IF"]).arg(name))
         .ends_with(12)
-        .says("UTF-8");
+        .says("DD:NAME");
 }
 
 #[test]
