@@ -51,6 +51,10 @@ impl Security {
                 return Some(refusal);
             }
         }
+        // A broker that is silent would keep a probe waiting too.
+        if says(&["timed out", "Timed out"]) {
+            return None;
+        }
         if says(&HANG_UPS) {
             let listener = probe::listener(address?, self.tls.as_ref())?;
             return self.mismatch(&listener, &broker);

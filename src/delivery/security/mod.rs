@@ -13,9 +13,8 @@ use std::sync::Arc;
 use secrecy::SecretString;
 
 use crate::message::serializer::http::ClientIdentity;
-pub use diagnosis::Refusal;
 pub use native::{NativeFault, check_native_property};
-pub use token::{ClientCredentials, Grant, Token, TokenError, TokenSource};
+pub use token::{ClientCredentials, Grant, TokenSource};
 pub use unnamed_file::UnnamedFile;
 
 /// The default is plain text without a login.
