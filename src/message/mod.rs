@@ -15,4 +15,4 @@ pub use expression::Expression;
 pub use mapper::{MapError, Mapper};
 pub use placement::{TOPIC_RULE, is_topic_name};
 pub use preview::{write_preview, write_receipt_members};
-pub use settings::{Case, FieldRule, HeaderRule, MappingSettings, Rule, TopicRule, ValueRule};
+pub use settings::{Case, FieldRule, HeaderRule, MappingSettings, Rule, ValueRule};

@@ -262,6 +262,19 @@ fn timestamps_are_milliseconds_iso_8601_or_blank() {
 }
 
 #[test]
+fn timestamps_may_go_back_only_on_request() {
+    let load = |order| {
+        let commands = ["-SRV embedded -TP t:0 -TS $", "-TSO", order];
+        Folder::new().kput_with_input(&commands, "9\n5\n")
+    };
+    load("strict")
+        .ends_with(8)
+        .says("record 2")
+        .says("-TSO any");
+    load("any").ends_with(0);
+}
+
+#[test]
 fn headers_repeat_spread_lists_and_have_their_own_serializers() {
     let commands = "-FMT json -MH a=1 -MH tag=$tags -MH none=$none -MH x-${k}:int16=$n -MH a=2 -MH urn:id:string=$k";
     let found = each(
@@ -349,18 +362,23 @@ fn the_adapter_header_gives_a_message_its_parts() {
         .says("adapter header");
 
     let load = |topic| {
-        Folder::new().kput_with_input(&["-SRV embedded -HDR 3"], with_adapter_header(topic))
+        Folder::new().kput_with_input(
+            &["-SRV embedded -HDR 3 -ACKFILE -"],
+            with_adapter_header(topic),
+        )
     };
-    assert_eq!(load("own").ends_with(0).lines()[0]["topic"], "own");
-    load("").ends_with(8).says("-TP");
+    assert_eq!(load("own").ends_with(0).lines()[0]["kafka_topic"], "own");
+    load("").ends_with(12).says("-TP");
 }
 
-/// What arrives at the embedded cluster, ordered by key and time.
+/// Loads a card's messages into the embedded cluster, and gives their preview.
 fn load_sample(card: &str) -> Vec<Value> {
-    let mut command = Folder::new().command(&["-SRV", "embedded", card]);
-    let run = Run::from(command.current_dir(checkout("")).output().unwrap());
-    let mut messages = run.ends_with(0).lines();
-    messages.sort_by_key(|message| (message["key"].to_string(), message["timestamp"].as_i64()));
+    let run = |first| {
+        let mut command = Folder::new().command(&[first, card]);
+        Run::from(command.current_dir(checkout("")).output().unwrap()).ends_with(0)
+    };
+    let messages = run("preview").lines();
+    run("-SRV embedded").says(&format!("{} records delivered", messages.len()));
     messages
 }
 
@@ -369,10 +387,10 @@ fn the_change_file_sample_sends_a_tombstone_for_a_delete() {
     let messages = load_sample("@samples/changes/load.card");
     assert_eq!(
         column(&messages, "key"),
-        json!(["1001", "1001", "1002", "1002"])
+        json!(["1001", "1002", "1001", "1002"])
     );
     assert_eq!(
-        messages[1]["value"],
+        messages[2]["value"],
         r#"{"id":1001,"name":"Alpine Cycles GmbH","balance":1310.50}"#
     );
     assert_eq!(messages[3]["value"], json!(null));

@@ -101,7 +101,7 @@ impl BoundExpression {
         surroundings: &Surroundings,
     ) -> Result<Self, Vec<BindError>> {
         let mut bind = |reference, form| Term::bind(reference, form, decoder, surroundings);
-        let (plan, shape) = match &expression.body {
+        let (plan, shape) = match &*expression.body {
             Body::Literal(text) => (Plan::Term(Term::Literal(text.clone())), Shape::Text),
             Body::Reference(reference) => {
                 match bind(reference, form).map_err(|error| vec![error])? {

@@ -19,7 +19,7 @@ use date_pattern::DatePattern;
 #[derive(Clone, Debug)]
 pub struct Expression {
     written: String,
-    body: Body,
+    body: Box<Body>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,21 +56,13 @@ enum Function {
 }
 
 impl Expression {
-    /// One reference to a field.
-    pub fn field(path: FieldPath) -> Self {
-        Self {
-            written: path.to_string(),
-            body: Body::Reference(Reference::Field(path)),
-        }
-    }
-
     pub fn as_str(&self) -> &str {
         &self.written
     }
 
     /// The text of an expression that refers to nothing.
     pub fn as_literal(&self) -> Option<&str> {
-        match &self.body {
+        match &*self.body {
             Body::Literal(text) => Some(text),
             _ => None,
         }
@@ -78,7 +70,7 @@ impl Expression {
 
     /// The field, if the expression is nothing else.
     pub fn as_field(&self) -> Option<&FieldPath> {
-        match &self.body {
+        match &*self.body {
             Body::Reference(Reference::Field(path)) => Some(path),
             _ => None,
         }
@@ -86,27 +78,15 @@ impl Expression {
 
     /// The field that the expression passes on or converts.
     pub(super) fn source(&self) -> Option<&FieldPath> {
-        match &self.body {
+        match &*self.body {
             Body::Call(_, Reference::Field(path)) => Some(path),
             _ => self.as_field(),
         }
     }
 
-    pub fn uses_load_id(&self) -> bool {
-        match &self.body {
-            Body::Literal(_) => false,
-            Body::Reference(reference) | Body::Call(_, reference) => {
-                *reference == Reference::LoadId
-            }
-            Body::Template(parts) => parts
-                .iter()
-                .any(|part| matches!(part, Part::Reference(Reference::LoadId))),
-        }
-    }
-
     /// The stretches of fixed text, as they will be sent.
     pub(super) fn literal_parts(&self) -> impl Iterator<Item = &str> {
-        let parts = match &self.body {
+        let parts = match &*self.body {
             Body::Template(parts) => parts.as_slice(),
             _ => &[],
         };

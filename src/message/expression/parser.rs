@@ -192,7 +192,7 @@ impl FromStr for Expression {
     fn from_str(text: &str) -> Result<Self, SyntaxError> {
         Ok(Self {
             written: text.to_owned(),
-            body: body(text)?,
+            body: Box::new(body(text)?),
         })
     }
 }
