@@ -13,6 +13,7 @@ use crate::input::fields::{BindError, Shape};
 /// Stands for the id in a preview of a schema that no registry has numbered.
 const NO_ID: u32 = 0;
 
+#[derive(Debug)]
 pub enum SchemaError {
     /// It names a type or a document that it does not hold.
     Unresolved(String),

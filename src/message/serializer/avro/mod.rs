@@ -4,6 +4,8 @@ mod compile;
 mod defaults;
 mod encode;
 mod fit;
+#[cfg(test)]
+mod generated;
 mod plan;
 mod scalar;
 mod temporal;
