@@ -125,10 +125,11 @@ fn keys_headers_and_tombstones_work_with_every_serializer() {
         }
     }
     for (name, expected) in serializers {
-        let commands = format!(
-            "-SRU {} -TP {name} -FMT json -KEY $k -KS {name} -VAL $v -VS {name} -MH h:{name}=$v",
-            registry.url
-        );
+        let mut commands =
+            format!("-TP {name} -FMT json -KEY $k -KS {name} -VAL $v -VS {name} -MH h:{name}=$v");
+        if matches!(name, "avro" | "json_sr") {
+            commands += &format!(" -SRU {}", registry.url);
+        }
         let input = r#"{"k":7,"v":7} {"k":null,"v":null}"#;
         let lines = preview(&Folder::new(), &commands, input)
             .ends_with(0)
