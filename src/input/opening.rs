@@ -97,7 +97,7 @@ impl Reader {
         if let Format::Csv(csv) = &settings.format {
             // Excel's line counts for -SKIP, since whoever counts the lines of the file sees it.
             separator = csv.separator.or(self.announced_separator(preamble)?);
-            separator.inspect(|&separator| self.cutter.settle_separator(separator));
+            separator.inspect(|&separator| self.cutter.settle_separator(separator, false));
         }
         self.skip(settings.skip, preamble)?;
         match (&settings.format, &self.cutter.framer) {
@@ -197,6 +197,7 @@ impl Reader {
             (None, Some(row), _) => {
                 (preamble.columns, preamble.unnamed_columns) =
                     header::column_names(row, preamble.separator)?;
+                preamble.spaced = stated.is_none() && header::is_spaced(row, preamble.separator);
             }
             (None, None, Some(_)) => return Err(undecodable_header(preamble.charset)),
             (None, None, None) => {}
@@ -204,7 +205,8 @@ impl Reader {
         if csv.columns.is_none() {
             self.take(Quota::of(1), |framed| preamble.keep(framed))?;
         }
-        self.cutter.settle_separator(preamble.separator);
+        self.cutter
+            .settle_separator(preamble.separator, preamble.spaced);
         Ok(())
     }
 
@@ -284,6 +286,7 @@ fn choose_framer(
         Format::Csv(_) => Framer::Rows(Rows {
             terminator: terminator.clone(),
             separators: SEPARATORS,
+            spaced: false,
         }),
         _ => Framer::Terminated(terminator.clone()),
     };

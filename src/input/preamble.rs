@@ -16,6 +16,8 @@ pub struct Preamble {
     pub unnamed_columns: usize,
     /// The CSV separator, in ASCII.
     pub separator: u8,
+    /// A blank after the separator is part of it, as the header row shows.
+    pub spaced: bool,
     kept: Vec<u8>,
     stand_in: Vec<u8>,
     stand_ins: usize,
@@ -50,6 +52,6 @@ impl PartialEq for Preamble {
     fn eq(&self, other: &Self) -> bool {
         (self.charset, self.separator, self.unnamed_columns)
             == (other.charset, other.separator, other.unnamed_columns)
-            && self.columns == other.columns
+            && (self.spaced, &self.columns) == (other.spaced, &other.columns)
     }
 }

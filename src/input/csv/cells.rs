@@ -38,9 +38,10 @@ pub enum BadCell {
     TooMany,
 }
 
-/// A quote counts only at the start of a cell. After an error `cells` holds those before the bad one.
+/// A quote counts only at the start of a cell. If `spaced`, a blank after a separator is part of it.
+/// After an error `cells` holds those before the bad one.
 #[inline]
-pub fn split(row: &str, separator: u8, cells: &mut Vec<Cell>) -> Result<(), BadCell> {
+pub fn split(row: &str, separator: u8, spaced: bool, cells: &mut Vec<Cell>) -> Result<(), BadCell> {
     cells.clear();
     let row = row.as_bytes();
     let mut start = 0;
@@ -64,7 +65,7 @@ pub fn split(row: &str, separator: u8, cells: &mut Vec<Cell>) -> Result<(), BadC
         if end == row.len() {
             return Ok(());
         }
-        start = end + 1;
+        start = end + 1 + usize::from(spaced && row.get(end + 1) == Some(&b' '));
     }
     Err(BadCell::TooMany)
 }

@@ -77,6 +77,16 @@ impl CsvFields {
     }
 
     #[inline]
+    fn split(&mut self, row: &str) -> Result<(), BadCell> {
+        cells::split(
+            row,
+            self.preamble.separator,
+            self.preamble.spaced,
+            &mut self.cells,
+        )
+    }
+
+    #[inline]
     fn cell(&mut self, index: usize, tree: &mut Tree) -> Option<NodeId> {
         let cell = self.cells.get(index)?;
         let row = &tree.text_buffer()[self.row_start..];
@@ -123,7 +133,7 @@ impl CsvFields {
         let charset = self.preamble.charset;
         let mut before = String::new();
         let _ = charset.decode(&record[..offset], &mut before);
-        let split = cells::split(&before, self.preamble.separator, &mut self.cells);
+        let split = self.split(&before);
         let index = self.cells.len() - usize::from(split.is_ok());
         self.in_column(index, undecodable(charset, offset))
     }
@@ -171,7 +181,7 @@ impl Fields for CsvFields {
         if self.padded {
             row = row.trim_end_matches(' ');
         }
-        self.bad_cell = cells::split(row, self.preamble.separator, &mut self.cells).err();
+        self.bad_cell = self.split(row).err();
         Ok(())
     }
 

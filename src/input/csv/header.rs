@@ -21,9 +21,25 @@ pub fn announced_separator(row: &str) -> Option<u8> {
     }
 }
 
+/// Whether a blank follows every separator of this row, as in `id, name`.
+pub fn is_spaced(row: &str, separator: u8) -> bool {
+    let mut cells = Vec::new();
+    let follows_blank = |cell: &Cell| {
+        let before = &row.as_bytes()[..cell.range.start];
+        before
+            .strip_suffix(b"\"")
+            .unwrap_or(before)
+            .ends_with(&[separator, b' '])
+    };
+    cells::split(row, separator, true, &mut cells).is_ok()
+        && cells.len() > 1
+        && cells[1..].iter().all(follows_blank)
+}
+
 fn texts(row: &str, separator: u8) -> Result<Vec<String>, (usize, BadCell)> {
     let mut cells = Vec::new();
-    cells::split(row, separator, &mut cells).map_err(|bad| (cells.len(), bad))?;
+    cells::split(row, separator, is_spaced(row, separator), &mut cells)
+        .map_err(|bad| (cells.len(), bad))?;
     let trimmed = |cell: &Cell| {
         let mut text = String::new();
         cell.append_text(row, &mut text);
@@ -35,7 +51,7 @@ fn texts(row: &str, separator: u8) -> Result<Vec<String>, (usize, BadCell)> {
 /// The number of cells, or 0 if the quotes do not go with this separator.
 fn width(row: &str, separator: u8) -> usize {
     let mut cells = Vec::new();
-    cells::split(row, separator, &mut cells).map_or(0, |()| cells.len())
+    cells::split(row, separator, is_spaced(row, separator), &mut cells).map_or(0, |()| cells.len())
 }
 
 fn rows_of_width(rows: &[String], separator: u8, wanted: usize) -> usize {

@@ -134,9 +134,9 @@ impl Cutter {
     }
 
     /// From now on only this separator divides the cells of a row.
-    pub fn settle_separator(&mut self, separator: u8) {
+    pub fn settle_separator(&mut self, separator: u8, spaced: bool) {
         if let Framer::Rows(rows) = &mut self.framer {
-            rows.separators = [separator; 4];
+            (rows.separators, rows.spaced) = ([separator; 4], spaced);
         }
         if let Blanks::EmptyCells(_, separators) = &mut self.blanks {
             *separators = [separator; 4];

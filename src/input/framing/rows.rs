@@ -8,6 +8,8 @@ pub struct Rows {
     pub terminator: Terminator,
     /// All that are still possible. A quote opens a cell only after one of them.
     pub separators: [u8; 4],
+    /// One blank may stand between the separator and the quote.
+    pub spaced: bool,
 }
 
 /// The bytes end inside a quoted cell.
@@ -26,8 +28,7 @@ impl Rows {
                 break;
             };
             from = quote + alphabet.width();
-            let before = alphabet.before(bytes, quote);
-            if before.is_none_or(|before| self.separators.contains(&before)) {
+            if self.starts_cell(bytes, quote) {
                 from = self.after_closing_quote(bytes, from)?;
                 if from > end {
                     ending = self.terminator.find(bytes, from);
@@ -42,6 +43,21 @@ impl Rows {
             }
             piece
         }))
+    }
+
+    #[inline]
+    fn starts_cell(&self, bytes: &[u8], offset: usize) -> bool {
+        let alphabet = self.terminator.alphabet;
+        let follows_separator = |offset| {
+            alphabet
+                .before(bytes, offset)
+                .is_some_and(|before| self.separators.contains(&before))
+        };
+        offset == 0
+            || follows_separator(offset)
+            || (self.spaced
+                && alphabet.before(bytes, offset) == Some(b' ')
+                && follows_separator(offset - alphabet.width()))
     }
 
     #[inline]

@@ -106,6 +106,20 @@ fn the_separator_is_the_one_that_fits_the_rows() {
 }
 
 #[test]
+fn a_blank_belongs_to_the_separator_only_if_the_header_has_it_throughout() {
+    let spaced = "a, \"b\"\n1, \"x,\ny\"\n2,  z\n3,z\n";
+    assert_eq!(
+        field("$b", spaced, &csv()),
+        [r#""x,\ny""#, r#"" z""#, r#""z""#]
+    );
+    assert_eq!(
+        field("$b", "a, b\n1, z\n", &with(Some(b','), &[])),
+        [r#"" z""#]
+    );
+    assert_eq!(field("$b", "a, b,c\n1, z,\n", &csv()), [r#"" z""#]);
+}
+
+#[test]
 fn stated_columns_need_no_header() {
     assert_eq!(rows("1;a\n2;\n", &with(None, &["id", "name"])), CLEAN);
     assert_eq!(
