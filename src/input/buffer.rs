@@ -8,6 +8,8 @@ use super::stream::Stream;
 pub const BLOCK_SIZE: usize = 256 << 10;
 /// A writer that keeps a pipe full hands over whole pages.
 const PAGE: usize = 4096;
+/// How many times its size a buffer reserves once it outgrows a block.
+const SPARE_ROOM: usize = 8;
 
 pub struct Buffer {
     pub stream: Stream,
@@ -111,7 +113,10 @@ impl Buffer {
 
 fn grow(bytes: &mut Vec<u8>, size: usize) {
     if bytes.len() < size {
-        bytes.reserve_exact(size - bytes.len());
+        // Spare room costs nothing until it is written, and each move of a long record leaves a copy.
+        if size > BLOCK_SIZE.max(bytes.capacity()) {
+            let _ = bytes.try_reserve_exact(size.saturating_mul(SPARE_ROOM));
+        }
         bytes.resize(size, 0);
     }
 }

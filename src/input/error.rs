@@ -43,12 +43,7 @@ impl Fault {
     pub fn too_large(size: u64, exact: bool, limit: usize) -> Self {
         let bound = if exact { "" } else { "at least " };
         let problem = format!("the record has {bound}{size} bytes, above the limit of {limit}");
-        let kind = if exact {
-            Kind::TooLarge(size)
-        } else {
-            Kind::Content
-        };
-        Self::of_kind(kind, problem)
+        Self::of_kind(Kind::TooLarge(size), problem)
             .fix("check that -RECFM or -DLM says how the records of this file end")
     }
 
@@ -106,7 +101,8 @@ impl InputError {
         self
     }
 
-    /// The number and size of a record above the reader's limit, if it could be measured.
+    /// The number and size of a record above the reader's limit.
+    /// The size is a lower bound where the record's end was not found.
     pub fn is_too_large(&self) -> Option<(u64, u64)> {
         match self.fault.0.kind {
             Kind::TooLarge(size) => Some((self.place?.record?, size)),

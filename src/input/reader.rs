@@ -11,7 +11,7 @@ use super::{Block, InputError, InputFile, Position, Preamble};
 /// Keeps the blocks of very short records, and what is made of them, small.
 const BLOCK_RECORDS: usize = 16_384;
 /// A record above the limit is measured up to this size, so that endless input ends too.
-const MEASURED_SIZE: u64 = 4 << 30;
+const MEASURED_SIZE: u64 = 1 << 30;
 
 pub struct Reader {
     pub(super) file: InputFile,

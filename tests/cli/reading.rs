@@ -52,6 +52,17 @@ fn an_unknown_column_is_a_configuration_exception() {
 }
 
 #[test]
+fn a_trailer_is_omitted_before_its_columns_are_counted() {
+    let text = "type,amount\nD,5\nTRAILER\n";
+    let run = preview(text, "-FMT csv -OMIT $type=TRAILER -VAL $amount").ends_with(0);
+    assert_eq!(values(&run.says("1 omitted")), ["5"]);
+    preview(text, "-FMT csv -OMIT $amount=0")
+        .ends_with(8)
+        .says("line 3")
+        .says("expected 2 columns");
+}
+
+#[test]
 fn a_glob_reads_plain_and_packed_files_with_their_own_headers() {
     let folder = Folder::new();
     folder

@@ -16,6 +16,8 @@ pub struct CsvFields {
     /// Fixed records are filled up with blanks, which belong to no cell.
     padded: bool,
     names: Vec<Name>,
+    /// The column of each bound field, and whether a row that is omitted may lack it.
+    bound: Vec<(usize, bool)>,
     /// Where the current row starts in the tree's text.
     row_start: usize,
     cells: Vec<Cell>,
@@ -30,6 +32,7 @@ impl CsvFields {
             nulls: settings.nulls.clone(),
             padded: matches!(settings.framing, Framing::Fixed(_)),
             names: Vec::new(),
+            bound: Vec::new(),
             row_start: 0,
             cells: Vec::new(),
             bad_cell: None,
@@ -144,12 +147,12 @@ impl Fields for CsvFields {
         let columns = &self.preamble.columns;
         // A file that ends before its header row has no record that could lack a field.
         if !path.is_whole() && !columns.is_empty() {
-            return self.column(path.name()).map(Field).map_err(|error| {
-                let problem = format!("{path}: {}", error.problem);
-                let mut error = error.about(path.as_str());
-                error.problem = problem;
-                error
-            });
+            let column = self.column(path.name()).map_err(|mut error| {
+                error.problem = format!("{path}: {}", error.problem);
+                error.about(path.as_str())
+            })?;
+            self.bound.push((column, path.is_optional()));
+            return Ok(Field(self.bound.len() - 1));
         }
         if self.names.is_empty() {
             self.names = columns.iter().map(|name| tree.intern(name)).collect();
@@ -192,8 +195,13 @@ impl Fields for CsvFields {
         record: &[u8],
         tree: &mut Tree,
     ) -> Result<Option<NodeId>, BadRecord> {
-        if field != WHOLE_ROW {
-            return Ok(self.cell(field.0, tree));
+        if let Some(&(column, is_optional)) = self.bound.get(field.0) {
+            let cell = self.cell(column, tree);
+            if cell.is_none() && !is_optional {
+                // That tells why the cell is missing.
+                self.check(record, tree)?;
+            }
+            return Ok(cell);
         }
         self.check(record, tree)?;
         let row = tree.object();

@@ -142,8 +142,8 @@ pub fn title_fault(rows_above: u64) -> Fault {
 
 /// The names, and the number of columns without a name that follow them.
 pub fn column_names(row: &str, separator: u8) -> Result<(Vec<String>, usize), Fault> {
-    const NAME_THEM: &str =
-        "name the columns with -COLS, and pass over the header row, if there is one, with -SKIP";
+    const NAME_THEM: &str = "if this row is a title, pass over it with -SKIP; or else name the columns with -COLS, \
+         and add -SKIP 1 if they replace a header row";
     if row.split('\r').skip(1).any(|rest| !rest.starts_with('\n')) {
         return Err(carriage_returns_only());
     }
