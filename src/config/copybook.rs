@@ -128,7 +128,7 @@ impl Description {
             input.framing,
             Framing::Lines | Framing::Delimited(_) | Framing::DelimitedByText(_)
         ) {
-            let _ = &mut options;
+            options.expect_lines();
         }
         let length = match input.framing {
             // An adapter header takes up a part of the record that is not known yet.

@@ -63,3 +63,9 @@ impl PlanError {
         }
     }
 }
+
+/// A word of the copybook, short and safe to print.
+pub(super) fn shown(word: &str) -> String {
+    let printable = |it: char| if it.is_control() { '?' } else { it };
+    word.chars().take(64).map(printable).collect()
+}

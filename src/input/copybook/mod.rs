@@ -1,102 +1,76 @@
-//! COBOL copybooks.
+//! COBOL copybooks, and the records that they describe.
+//!
+//! `syntax` reads entries, `hierarchy` and `offsets` make items of them, and a [`Plan`] adds the
+//! job's options and views. Each reference is compiled into steps, which a cursor runs on every record.
 
+mod avro;
+mod cursor;
+mod decode;
 mod error;
+mod fields;
+mod geometry;
+mod hierarchy;
+mod item;
+mod layout;
+mod lookup;
+mod offsets;
 mod options;
+mod outline;
+mod picture;
+mod plan;
+mod step;
+mod storage;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod view;
 
-use std::fmt;
-use std::str::FromStr;
+use std::sync::Arc;
 
+pub use cursor::Ruler;
 pub use error::{CopybookError, Culprit, PlanError};
+pub use layout::Layout;
 pub use options::CopybookOptions;
+pub use plan::Plan;
+pub use view::View;
 
-use super::Charset;
-use super::fields::{BadRecord, Fields};
+/// IBM COBOL allows 31.
+const MAX_DIGITS: usize = 38;
+/// With every table full. A z/OS record has at most 32,760 bytes unless it is spanned.
+const MAX_RECORD_LENGTH: usize = 32 << 20;
+/// IBM COBOL allows 7.
+const MAX_TABLE_DEPTH: usize = 16;
+const MAX_VARIABLE_TABLES: usize = 1000;
+const MAX_ENTRIES: usize = 100_000;
+const MAX_TEXT_LENGTH: usize = 16 << 20;
+/// A file that is no copybook has a fault on every line.
+const MAX_FAULTS: usize = 50;
 
 /// The items of a COBOL copybook, with their places in the record.
 #[derive(Clone, Debug)]
-pub struct Copybook;
+pub struct Copybook {
+    items: Arc<item::Items>,
+}
 
 impl Copybook {
-    /// Reads fixed or free form, and reports every fault at once.
-    pub fn parse(_text: &str) -> Result<Self, Vec<CopybookError>> {
-        todo!()
+    /// Reads fixed or free form. It reports all faults of syntax at once, or else all of meaning.
+    pub fn parse(text: &str) -> Result<Self, Vec<CopybookError>> {
+        if text.len() > MAX_TEXT_LENGTH {
+            let problem = format!("the copybook is longer than {MAX_TEXT_LENGTH} bytes");
+            return Err(vec![CopybookError::new(
+                &(0..0),
+                problem,
+                "name the copybook, not the data",
+            )]);
+        }
+        let items = hierarchy::build(&syntax::parse(text)?)?;
+        Ok(Self {
+            items: Arc::new(items),
+        })
     }
 
     /// The length of the longest record, in bytes.
     pub fn record_length(&self) -> usize {
-        todo!()
-    }
-}
-
-/// What `kput layout` prints. `Display` gives the table.
-#[derive(Debug)]
-pub struct Layout<'a>(&'a Copybook);
-
-impl<'a> Layout<'a> {
-    /// The layout of this copybook.
-    pub fn new(copybook: &'a Copybook) -> Self {
-        Self(copybook)
-    }
-
-    /// The table, as JSON.
-    pub fn json(&self) -> serde_json::Value {
-        todo!()
-    }
-
-    /// An Avro schema for the decoded records. With `nullable`, every field takes the nulls of -NULL.
-    pub fn avro_schema(&self, _nullable: bool) -> serde_json::Value {
-        todo!()
-    }
-}
-
-impl fmt::Display for Layout<'_> {
-    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
-        todo!()
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct View;
-
-impl FromStr for View {
-    type Err = PlanError;
-
-    fn from_str(_text: &str) -> Result<Self, PlanError> {
-        todo!()
-    }
-}
-
-#[derive(Debug)]
-pub struct Plan;
-
-impl Plan {
-    /// `fixed_length` is the length of every record under -RECFM F: -LRECL, or else `Copybook::record_length`.
-    pub fn new(
-        _copybook: &Copybook,
-        _options: &CopybookOptions,
-        _views: &[View],
-        _charset: Charset,
-        _fixed_length: Option<usize>,
-        _nulls: &[String],
-    ) -> Result<Self, Vec<PlanError>> {
-        todo!()
-    }
-
-    pub fn record_length(&self) -> usize {
-        todo!()
-    }
-
-    /// The length of the record that `bytes` starts with, or `None` if more bytes are needed.
-    pub fn measure(&self, _bytes: &[u8]) -> Result<Option<usize>, BadRecord> {
-        todo!()
-    }
-
-    pub fn fields(self: &std::sync::Arc<Self>) -> Box<dyn Fields> {
-        todo!()
-    }
-
-    /// The names of the alternatives that no view selects.
-    pub fn never_emitted(&self) -> Vec<String> {
-        todo!()
+        self.items[item::TOP].length
     }
 }

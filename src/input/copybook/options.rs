@@ -11,6 +11,7 @@ pub struct CopybookOptions {
     pub(super) pad_numbers: bool,
     pub(super) binary_exceeds_picture: bool,
     pub(super) native_is_little_endian: bool,
+    pub(super) pad_short_records: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,13 +35,14 @@ pub(super) enum LowValues {
     Reject,
 }
 
-const CHOICES: [(&str, &[&str]); 6] = [
+const CHOICES: [(&str, &[&str]); 7] = [
     ("float", &["hex", "ieee"]),
     ("odo", &["padded", "shifted"]),
     ("nul", &["keep", "space", "reject"]),
     ("blanks", &["strict", "pad"]),
     ("binary", &["picture", "full"]),
     ("native", &["big", "little"]),
+    ("short", &["reject", "pad"]),
 ];
 
 impl CopybookOptions {
@@ -59,9 +61,15 @@ impl CopybookOptions {
             ("blanks", "strict" | "pad") => self.pad_numbers = value == "pad",
             ("binary", "picture" | "full") => self.binary_exceeds_picture = value == "full",
             ("native", "big" | "little") => self.native_is_little_endian = value == "little",
+            ("short", "reject" | "pad") => self.pad_short_records = Some(value == "pad"),
             _ => return Err(unknown(&name, &value)),
         }
         Ok(())
+    }
+
+    /// Records are lines, which lose their trailing blanks to editors and transfers.
+    pub fn expect_lines(&mut self) {
+        self.pad_short_records.get_or_insert(true);
     }
 }
 
@@ -75,7 +83,10 @@ fn unknown(name: &str, value: &str) -> PlanError {
         None => PlanError::new(
             Culprit::Value,
             format!("`{name}` is no copybook option"),
-            format!("the options are {}", CHOICES.map(|(name, _)| name).join(", ")),
+            format!(
+                "the options are {}",
+                CHOICES.map(|(name, _)| name).join(", ")
+            ),
         ),
     }
 }

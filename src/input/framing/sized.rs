@@ -1,9 +1,7 @@
 //! Records that only their size ends: fixed, counted by a copybook, or the whole file.
 
-use std::sync::Arc;
-
 use super::{Cutting, Piece};
-use crate::input::copybook::Plan;
+use crate::input::copybook::Ruler;
 use crate::input::diagnosis::size_is_no_multiple;
 use crate::input::error::Fault;
 
@@ -47,7 +45,7 @@ impl Cutting for Fixed {
 }
 
 #[derive(Clone, Debug)]
-pub struct Counted(pub Arc<Plan>);
+pub struct Counted(pub Box<Ruler>);
 
 impl Cutting for Counted {
     #[inline]

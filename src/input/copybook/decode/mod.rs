@@ -1,0 +1,213 @@
+//! The bytes of one elementary item to its value.
+
+mod digits;
+mod edited;
+mod flaw;
+mod float;
+mod integer;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use digits::Digits;
+pub use flaw::Flaw;
+
+use super::options::{CopybookOptions, FloatFormat};
+use super::picture::Precision;
+use super::storage::Storage;
+use crate::input::Charset;
+use crate::input::fields::Form;
+
+/// What was written for a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Written {
+    Text,
+    /// A JSON number.
+    Number,
+    /// Nothing.
+    Null,
+}
+
+#[derive(Debug)]
+pub struct Decoding {
+    pub charset: Charset,
+    pub options: CopybookOptions,
+    is_ebcdic: bool,
+    blank: u8,
+    /// See [`text::plain_characters`].
+    plain: [u8; 256],
+    /// See [`edited::symbols`].
+    symbols: [u8; 256],
+    nulls: Vec<String>,
+}
+
+impl Decoding {
+    pub fn new(charset: Charset, options: &CopybookOptions, nulls: &[String]) -> Self {
+        let is_ebcdic = charset.is_ebcdic();
+        Self {
+            charset,
+            options: options.clone(),
+            is_ebcdic,
+            blank: if is_ebcdic { 0x40 } else { b' ' },
+            plain: text::plain_characters(charset, options.low_values),
+            symbols: edited::symbols(charset),
+            nulls: nulls.to_vec(),
+        }
+    }
+
+    pub fn blank(&self) -> u8 {
+        self.blank
+    }
+
+    /// Whether the bytes are all blanks and low-values.
+    pub fn is_padding(&self, bytes: &[u8]) -> bool {
+        text::trim(bytes, self.blank).is_empty()
+    }
+
+    /// Appends the value as UTF-8. After a flaw, a part of it may have been appended.
+    #[inline]
+    pub fn value(
+        &self,
+        storage: &Storage,
+        bytes: &[u8],
+        form: Form,
+        out: &mut Vec<u8>,
+    ) -> Result<Written, Flaw> {
+        if self.nulls.is_empty() {
+            return self.write(storage, bytes, form, out);
+        }
+        match self.is_null(storage, bytes, out) {
+            true => Ok(Written::Null),
+            false => self.write(storage, bytes, form, out),
+        }
+    }
+
+    /// A table's counter, which is never null.
+    #[inline]
+    pub fn count(
+        &self,
+        storage: &Storage,
+        bytes: &[u8],
+        scratch: &mut Vec<u8>,
+    ) -> Result<usize, Flaw> {
+        let start = scratch.len();
+        self.write(storage, bytes, Form::Typed, scratch)?;
+        let count = scratch[start..].iter().try_fold(0usize, |count, &digit| {
+            count
+                .checked_mul(10)?
+                .checked_add(usize::from(digit.checked_sub(b'0')?))
+        });
+        scratch.truncate(start);
+        Ok(count.unwrap_or(usize::MAX))
+    }
+
+    /// A number equals a null text in either of its forms, and so do bytes that are no number.
+    fn is_null(&self, storage: &Storage, bytes: &[u8], scratch: &mut Vec<u8>) -> bool {
+        let start = scratch.len();
+        let mut equals = |storage: &Storage, form| {
+            let written = self.write(storage, bytes, form, scratch);
+            let is_listed = self
+                .nulls
+                .iter()
+                .any(|null| null.as_bytes() == &scratch[start..]);
+            scratch.truncate(start);
+            written.map(|written| (written, is_listed))
+        };
+        let otherwise = match (equals(storage, Form::Typed), storage) {
+            (Ok((Written::Number, false)), _) => equals(storage, Form::Text),
+            (Err(_), Storage::Edited(edited)) if edited.national => {
+                equals(&Storage::NationalText, Form::Text)
+            }
+            (Err(_), _) => equals(&Storage::Text, Form::Text),
+            (found, _) => found,
+        };
+        otherwise.is_ok_and(|(_, is_listed)| is_listed)
+    }
+
+    #[inline]
+    fn write(
+        &self,
+        storage: &Storage,
+        bytes: &[u8],
+        form: Form,
+        out: &mut Vec<u8>,
+    ) -> Result<Written, Flaw> {
+        let mut digits = Digits::new();
+        let (read, precision): (_, Precision) = match storage {
+            Storage::Text => return self.text(bytes, out).map(|()| Written::Text),
+            Storage::NationalText => return self.national_text(bytes, out).map(|()| Written::Text),
+            Storage::Utf8Text => return self.utf8_text(bytes, out).map(|()| Written::Text),
+            Storage::Float => return self.float(bytes, out).map(|()| Written::Number),
+            &Storage::Zoned(precision, sign) => (self.zoned(bytes, sign, &mut digits), precision),
+            &Storage::Packed {
+                precision,
+                has_sign,
+            } => (
+                integer::packed(bytes, precision, has_sign, &mut digits),
+                precision,
+            ),
+            &Storage::Binary { precision, native } => (
+                self.binary(bytes, precision, native, &mut digits),
+                precision,
+            ),
+            Storage::Edited(edited) if edited.has_exponent => {
+                return self
+                    .scientific(edited, bytes, out)
+                    .map(|()| Written::Number);
+            }
+            Storage::Edited(edited) => (self.edited(edited, bytes, &mut digits), edited.precision),
+        };
+        if let Err(flaw) = read {
+            return Err(self.explain(flaw, storage, bytes));
+        }
+        if digits.negative && !precision.signed {
+            return Err(Flaw::NegativeInUnsigned);
+        }
+        digits.write(precision.scale, form, out);
+        Ok(if form == Form::Typed {
+            Written::Number
+        } else {
+            Written::Text
+        })
+    }
+
+    /// Looks for the likely cause of a number that does not decode.
+    #[cold]
+    fn explain(&self, flaw: Flaw, storage: &Storage, bytes: &[u8]) -> Flaw {
+        let other_digits = if self.is_ebcdic {
+            0x30..=0x39
+        } else {
+            0xf0..=0xf9
+        };
+        let foreign = bytes
+            .iter()
+            .filter(|byte| other_digits.contains(*byte))
+            .count();
+        if self.is_padding(bytes) {
+            Flaw::Blank
+        } else if !storage.is_display() {
+            flaw
+        } else if foreign * 2 > bytes.len() {
+            if self.is_ebcdic {
+                Flaw::AsciiDigits
+            } else {
+                Flaw::EbcdicDigits
+            }
+        } else if !self.options.pad_numbers
+            && [bytes.first(), bytes.last()].contains(&Some(&self.blank))
+        {
+            Flaw::Padded
+        } else {
+            flaw
+        }
+    }
+
+    fn float(&self, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), Flaw> {
+        match self.options.float {
+            Some(FloatFormat::Ieee) => {
+                float::ieee(bytes, self.options.native_is_little_endian, out)
+            }
+            _ => float::hexadecimal(bytes, out),
+        }
+    }
+}
