@@ -121,7 +121,8 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation, Exceptions> {
         let spelling = SPELLINGS
             .iter()
             .find(|it| it.name == option && (it.value.is_some() || attached.is_none()));
-        match spelling.filter(|_| !is_value) {
+        // Like a command's name, a long option is never a value: the shell may have eaten that.
+        match spelling.filter(|it| !is_value || it.name.starts_with("--")) {
             None if !is_value && looks_like_option(option) => faults.push(unknown(option)),
             None => {
                 is_value = !is_value && subcommand != Subcommand::Help && awaits_text(text);
@@ -137,26 +138,36 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation, Exceptions> {
                     _ => attached.unwrap_or_default().to_owned(),
                 };
                 faults.extend(invocation.judge(spelling, &value, name).err());
+                if is_value && spelling.switch != Switch::Help {
+                    let problem = format!("{option} stands where a value is awaited");
+                    faults.push(
+                        Exception::new(problem).fix("write the value of the command before it"),
+                    );
+                }
+                is_value = false;
                 invocation.switches.push((spelling, value));
             }
         }
     }
 
     if invocation.has(Switch::Help) {
-        let topic = named
-            .filter(|_| subcommand != Subcommand::Help)
-            .map(|_| name.into());
-        return Ok(Invocation {
-            subcommand: Subcommand::Help,
-            words: Vec::from_iter(topic),
-            switches: Vec::new(),
-        });
+        return Ok(invocation.into_help(name));
     }
     if invocation.has(Switch::Version) {
         invocation.subcommand = Subcommand::Version;
     }
     if invocation.has(Switch::Nullable) && !invocation.has(Switch::Avro) {
         faults.push(Exception::new("--nullable has no effect").fix("add --avro, or remove it"));
+    }
+    if subcommand == Subcommand::Help
+        && !invocation.words.is_empty()
+        && let Some((form, _)) = invocation
+            .switches
+            .iter()
+            .find(|(it, _)| FORMS.contains(&it.switch))
+    {
+        let problem = format!("{} covers all commands", form.name);
+        faults.push(Exception::new(problem).fix("remove either the option or the topic"));
     }
     if faults.is_empty() {
         Ok(invocation)
@@ -222,6 +233,20 @@ impl Invocation {
         })
     }
 
+    /// `--help` explains the one command beside it, or else the subcommand.
+    fn into_help(self, subcommand: &str) -> Self {
+        let words = match self.words.as_slice() {
+            _ if self.subcommand == Subcommand::Help => self.words,
+            [word] if word.to_str().and_then(Name::find).is_some() => self.words,
+            _ => vec![subcommand.into()],
+        };
+        Self {
+            subcommand: Subcommand::Help,
+            words,
+            switches: Vec::new(),
+        }
+    }
+
     fn judge(&self, spelling: &Spelling, value: &str, subcommand: &str) -> Result<(), Exception> {
         let name = spelling.name;
         if !spelling.subcommands.is_empty() && !spelling.subcommands.contains(&subcommand) {
@@ -248,5 +273,24 @@ impl Invocation {
             .fix("remove one of them")),
             None => Ok(()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn the_help_lists_exactly_the_long_options() {
+        let help = kput::command::help::overview(200);
+        let words = help.split(|it: char| it != '-' && !it.is_ascii_alphabetic());
+        let listed: BTreeSet<_> = words.filter(|word| looks_like_option(word)).collect();
+        let names = SPELLINGS.iter().map(|spelling| spelling.name);
+        assert_eq!(
+            listed,
+            names.filter(|name| looks_like_option(name)).collect()
+        );
     }
 }

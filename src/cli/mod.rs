@@ -22,14 +22,14 @@ const USAGE: &str = "\
 kput loads files into Kafka.
 
   kput -SRV HOST:PORT -TP TOPIC -IF FILE
-  kput @CARD            load as a control card says
-  kput check COMMANDS   validate; show each setting
-  kput preview COMMANDS show the messages; send none
-  kput help [COMMAND]   all commands, or just one
+  kput @CARD          load as a card says
+  kput check ...      show each setting
+  kput preview ...    show the messages
+  kput help [NAME]    explain the commands
 
 To try it without a cluster:
 
-  echo hello | kput -SRV embedded -TP greetings";
+  echo hello | kput -SRV embedded -TP t";
 
 pub fn run(arguments: Vec<OsString>) -> ReturnCode {
     // A scheduler that lost its arguments must not hear that all went well.
@@ -81,7 +81,7 @@ fn help_text(invocation: &Invocation) -> Result<String, Exception> {
         Ok(help::man_page())
     } else if invocation.has(Switch::Markdown) {
         Ok(help::markdown())
-    } else if invocation.words.is_empty() {
+    } else if invocation.words.iter().all(|word| word == "load") {
         Ok(help::overview(width))
     } else {
         let topics = invocation

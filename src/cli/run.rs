@@ -115,7 +115,21 @@ fn conclude(report: &Report) -> ReturnCode {
         _ => Level::Error,
     };
     log::log!(target: logging::REPORT, level, "{report}");
-    console::tell(report);
+    let text = report.to_string();
+    // Exceptions lead the report, and are drawn anew for this terminal.
+    let drawn = report.failure().and_then(|failure| {
+        Some((
+            failure.exceptions()?,
+            text.strip_prefix(&format!("{failure}\n"))?,
+        ))
+    });
+    match drawn {
+        Some((exceptions, rest)) => {
+            console::tell_exceptions(exceptions);
+            console::tell(rest);
+        }
+        None => console::tell(text),
+    }
     report.code()
 }
 

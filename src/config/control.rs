@@ -30,7 +30,18 @@ pub fn resolve(context: &mut Context) -> Control {
         command.name.entry().group == Group::JobControl && command.name != Name::Set
     };
     for command in job.0.iter().filter(is_shown) {
-        context.findings.show(Row::written(command));
+        let row = Row::written(command);
+        context.findings.show(match trace(command) {
+            Some(trace) => {
+                let manner = if trace.append {
+                    "appended"
+                } else {
+                    "written anew"
+                };
+                row.because(format!("{manner}, down to level {}", trace.level))
+            }
+            None => row,
+        });
     }
     judge_transaction(context);
     judge_restart(context);

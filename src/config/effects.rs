@@ -19,10 +19,10 @@ impl Effects {
     pub fn note(&mut self, command: &Command, works: bool, fix: &str) {
         let place = (command.span.label().to_owned(), command.span.range());
         let index = *self.places.entry(place).or_insert_with(|| {
-            let fault = Exception::new(format!("{} has no effect", command.name));
-            self.faults.push(Some(
-                fault.at(&command.span).fix(format!("{fix}, or remove it")),
-            ));
+            self.faults.push((!works).then(|| {
+                let fault = Exception::new(format!("{} has no effect", command.name));
+                fault.at(&command.span).fix(format!("{fix}, or remove it"))
+            }));
             self.faults.len() - 1
         });
         if works {

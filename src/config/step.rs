@@ -10,12 +10,16 @@ use crate::input::Source;
 pub fn resolve_all(context: &mut Context) -> Vec<Step> {
     let mut steps: Vec<Step> = Vec::new();
     for written in &context.script.steps {
-        let mut step = resolve(written, context);
-        if steps
+        let follows_disabled = steps
             .last()
-            .is_some_and(|last| last.execution == Execution::Disabled)
-        {
+            .is_some_and(|last| last.execution == Execution::Disabled);
+        let mut step = resolve(written, context);
+        if follows_disabled && step.execution != Execution::Disabled {
             step.execution = Execution::Disabled;
+            let row = Row::new(Name::Execution.entry().short, "disabled");
+            context
+                .findings
+                .show(row.because("an earlier step is disabled"));
         }
         steps.push(step);
     }
@@ -80,16 +84,19 @@ fn resolve(written: &command::Step, context: &mut Context) -> Step {
 
 fn show(written: &command::Step, context: &mut Context) {
     let name = written.name.as_deref();
-    // Rows of defaults and of overridden commands are there already.
+    // A command that is overruled has its row already.
     let rows = &mut context.findings.rows;
-    for command in &written.commands {
-        if !rows
-            .iter()
-            .any(|row| row.name == command.name.entry().short && !command.name.entry().repeatable)
-        {
-            rows.push(Row::written(command));
-        }
-    }
+    let is_shown = |command: &&Command| {
+        rows.iter()
+            .any(|row| row.name == command.name.entry().short)
+    };
+    let others: Vec<_> = written
+        .commands
+        .iter()
+        .filter(|it| !is_shown(it))
+        .map(Row::written)
+        .collect();
+    rows.extend(others);
     rows.sort_by_cached_key(|row| Name::find(&row.name).map(|name| name as usize));
     context.end_section(name, None);
     for case in &written.cases {

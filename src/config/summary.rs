@@ -65,7 +65,12 @@ impl Setting {
             (Some(name), Some(value)) => format!("{name}={value}"),
             _ => String::new(),
         };
-        [&self.name, &self.value, &self.origin, &property].map(|cell| printable(cell).to_string())
+        // Quotes show a value that is empty or has blanks at its ends.
+        let value = match self.value.trim() {
+            trimmed if trimmed.is_empty() || trimmed != self.value => format!("'{}'", self.value),
+            _ => self.value.clone(),
+        };
+        [&self.name, &value, &self.origin, &property].map(|cell| printable(cell).to_string())
     }
 }
 

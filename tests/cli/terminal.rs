@@ -91,6 +91,8 @@ fn version_and_help_go_to_standard_output() {
     assert_eq!(version, concat!("kput ", env!("CARGO_PKG_VERSION"), "\n"));
     let help = |arguments: &[&str]| folder.kput(arguments).ends_with(0).stdout;
     assert_eq!(help(&["--help"]), help(&["help"]));
+    assert_eq!(help(&["-TID", "--help"]), help(&["help", "-TID"]));
+    assert_eq!(help(&["-SRV", "b:1", "-TP", "--help"]), help(&["help"]));
     assert_eq!(help(&["reset", "--help"]), help(&["help", "reset"]));
 }
 
@@ -112,9 +114,16 @@ fn an_option_that_does_not_fit_is_an_exception() {
 }
 
 #[test]
-fn a_value_may_look_like_an_option() {
-    let run = Folder::new().kput_with_input(&["preview", "-KEY", "--help"], "a\n");
-    assert_eq!(run.ends_with(0).lines()[0]["key"], "--help");
+fn a_value_may_look_like_an_option_unless_it_is_one() {
+    let folder = Folder::new();
+    for key in ["--dashes", "-h"] {
+        let run = folder.kput_with_input(&["preview", "-KEY", key], "a\n");
+        assert_eq!(run.ends_with(0).lines()[0]["key"], key);
+    }
+    folder
+        .kput(&["check", "-TP", "--json"])
+        .ends_with(12)
+        .says("value");
 }
 
 #[test]
