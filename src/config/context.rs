@@ -1,20 +1,16 @@
 //! What every part of the validator works with.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Purpose;
 use super::effects::Effects;
+use super::files::read_text;
 use super::findings::{Findings, Row};
 use super::producer::{self, Resolved};
 use super::summary::{Setting, Summary};
 use crate::command::{Command, Exception, Exceptions, Name, Script, Source};
 use crate::input::fields::SyntaxError;
-
-/// The largest copybook or schema file, in bytes.
-const MAX_TEXT_SIZE: u64 = 8 << 20;
 
 /// The commands of a job, a step or a case.
 #[derive(Clone, Copy)]
@@ -158,41 +154,4 @@ impl<'a> Context<'a> {
         self.settings
             .extend(rows.map(|row| Setting::new(row, step, when)));
     }
-}
-
-pub fn read_text(command: &Command, path: &Path) -> Result<Source, Exception> {
-    let name = path.display();
-    let fault =
-        |problem: String, fix: &str| Exception::new(problem).at(&command.value_span).fix(fix);
-    let bytes = read_bounded(path).map_err(|error| {
-        let fix =
-            "name a file that this user may read; a relative path starts at the working directory";
-        fault(format!("cannot read {name}: {error}"), fix)
-    })?;
-    if bytes.len() as u64 > MAX_TEXT_SIZE {
-        let problem = format!("{name} is larger than {} MiB", MAX_TEXT_SIZE >> 20);
-        return Err(fault(
-            problem,
-            "name the description of the data here, and the data with -IF",
-        ));
-    }
-    let text = match command.name {
-        // Its comments are often in another charset, and its names and clauses are ASCII.
-        Name::Copybook => String::from_utf8_lossy(&bytes),
-        _ => str::from_utf8(&bytes)
-            .map_err(|_| fault(format!("{name} is not UTF-8 text"), "save it as UTF-8"))?
-            .into(),
-    };
-    Ok(Source::new(
-        name.to_string(),
-        text.trim_start_matches('\u{feff}'),
-    ))
-}
-
-fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?
-        .take(MAX_TEXT_SIZE + 1)
-        .read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

@@ -169,7 +169,8 @@ pub fn judge_steps(control: &Control, steps: &[Step], context: &mut Context) {
     };
     let is_used = steps.iter().any(uses_schemas);
     let causes = [Name::KeySerializer, Name::ValueSerializer];
-    let fix = "only avro and json_sr use a registry: choose one with -VS or -KS";
+    let fix = "only avro and json_sr use a registry: choose one with -VS or -KS; \
+               on a card that many jobs share, write it as -AP schema.registry.url=URL";
     context.effect(
         context.job(),
         Name::SchemaRegistryUrl,

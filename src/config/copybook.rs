@@ -2,7 +2,8 @@
 
 use std::ffi::OsStr;
 
-use super::context::{Context, Scope, read_text};
+use super::context::{Context, Scope};
+use super::files::read_text;
 use crate::command::{self, Command, Exception, Exceptions, Name, Options, Source};
 use crate::input::copybook::{Copybook, CopybookOptions, Culprit, Plan, PlanError, View};
 use crate::input::{Framing, InputSettings};

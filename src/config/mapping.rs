@@ -4,7 +4,7 @@ use super::context::{Context, Scope};
 use super::job::{Purpose, Step};
 use super::serializers::{KEY, VALUE};
 use super::{framing, input, step};
-use crate::command::{self, Command, Exception, Name};
+use crate::command::{self, Exception, Name};
 use crate::input::{Charset, Format, InputSettings};
 use crate::message::serializer::SerializerSettings;
 use crate::message::{Case, Expression, MappingSettings, Rule, ValueRule};
@@ -15,7 +15,7 @@ const PLACING_HEADER: u8 = 2;
 /// What all the rules of a step have in common.
 struct Common {
     charset: Charset,
-    /// Whether records bring a key of their own.
+
     has_key: bool,
     /// Whether data passes as bytes unless a command says otherwise, as it does in the adapter.
     is_opaque: bool,
@@ -35,14 +35,7 @@ pub fn resolve(
     );
     let common = Common {
         charset: input::charset(scope, Name::TargetEncoding, context).unwrap_or(Charset::UTF8),
-        has_key: input.adapter_header.is_some()
-            || matches!(
-                input.format,
-                Format::Envelope
-                    | Format::Text {
-                        key_separator: Some(_)
-                    }
-            ),
+        has_key: brings_key(input),
         is_opaque: (framing::is_one_message(written) || is_plain && input.adapter_header.is_some())
             && scope
                 .first_of(&[Name::SourceEncoding, Name::TargetEncoding])
@@ -88,6 +81,16 @@ pub fn resolve(
     }
     judge_last_case(written, context);
     mapping
+}
+
+fn brings_key(input: &InputSettings) -> bool {
+    match &input.format {
+        Format::Envelope
+        | Format::Text {
+            key_separator: Some(_),
+        } => true,
+        _ => input.adapter_header.is_some(),
+    }
 }
 
 fn rule(scope: Scope, common: &Common, context: &mut Context) -> Rule {
@@ -226,7 +229,7 @@ fn judge_last_case(written: &command::Step, context: &mut Context) {
     let last = written.cases.len().saturating_sub(1);
     for (index, case) in written.cases.iter().enumerate() {
         let works = index < last || step::own_commands(case, written).next().is_some();
-        let when = Scope(std::slice::from_ref::<Command>(&case.when));
+        let when = Scope(std::slice::from_ref(&case.when));
         let fix = "put the message commands for its records after it (-OMIT leaves records out)";
         context.effect(when, Name::When, works, Name::ALL, fix);
     }
@@ -254,20 +257,12 @@ pub fn sends_records_untouched(mapping: &MappingSettings, input: &InputSettings)
 
 pub fn judge_target_encoding(scope: Scope, step: &Step, context: &mut Context) {
     use SerializerSettings::{Bytes, Json, String};
-    let brings_text = step.input.adapter_header.is_some()
-        || matches!(
-            step.input.format,
-            Format::Envelope
-                | Format::Text {
-                    key_separator: Some(_)
-                }
-        );
     let writes_text = |rule: &Rule| {
         matches!(rule.value_serializer, String | Json | Bytes) && !step.input.binary
             || matches!(rule.key_serializer, String | Json | Bytes) && rule.key.is_some()
             || !rule.headers.is_empty()
     };
-    let works = brings_text || step.mapping.rules().any(writes_text);
+    let works = brings_key(&step.input) || step.mapping.rules().any(writes_text);
     let fix = "no part of these messages is written as text: use -VS string or json";
     context.effect(
         scope,

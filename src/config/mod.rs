@@ -27,6 +27,7 @@ mod control;
 mod copybook;
 mod digest;
 mod effects;
+mod files;
 mod findings;
 mod framing;
 mod input;

@@ -11,7 +11,10 @@ fn digest(commands: &str) -> u128 {
 fn the_digest_is_the_same_in_every_release() {
     let commands =
         "-TP t:1 -FMT csv -SEP ; -NULL '' -KEY $id -KS int64 -MH a=$b -WHEN $op=D -FLD x=$y";
-    assert_eq!(format!("{:032x}", digest(commands)), "732e4bbfa63b185784c4e177dd290812");
+    assert_eq!(
+        format!("{:032x}", digest(commands)),
+        "732e4bbfa63b185784c4e177dd290812"
+    );
 }
 
 #[test]

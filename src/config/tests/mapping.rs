@@ -88,6 +88,14 @@ fn a_schema_needs_a_registry_except_in_a_preview() {
 }
 
 #[test]
+fn a_registry_among_the_properties_need_not_be_used() {
+    assert_eq!(
+        problems("-AP schema.registry.url=http://localhost:8081"),
+        [""; 0]
+    );
+}
+
+#[test]
 fn subject_file_and_registration_reach_the_serializer() {
     let folder = Folder::with(&[("r.avsc", &format!("\u{feff}{SCHEMA}"))]);
     let job = folder.job(&format!(
