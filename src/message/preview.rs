@@ -1,7 +1,7 @@
 //! Messages as JSON, for previews and receipts.
 
 use super::MessageView;
-use crate::input::fields::json_writer::write_bytes_as_json;
+use crate::input::fields::json_writer::{write_bytes_as_json, write_separated};
 use crate::input::fields::write_json_string;
 
 fn write_integer(number: Option<impl itoa::Integer>, out: &mut Vec<u8>) {
@@ -20,19 +20,6 @@ fn write_key_and_value(message: MessageView, out: &mut Vec<u8>) {
 /// Header names are always UTF-8.
 fn write_name(name: &[u8], out: &mut Vec<u8>) {
     write_json_string(&String::from_utf8_lossy(name), out);
-}
-
-fn write_separated<T>(
-    items: impl IntoIterator<Item = T>,
-    out: &mut Vec<u8>,
-    mut write: impl FnMut(T, &mut Vec<u8>),
-) {
-    for (index, item) in items.into_iter().enumerate() {
-        if index > 0 {
-            out.push(b',');
-        }
-        write(item, out);
-    }
 }
 
 /// Writes one line, with its line end.

@@ -170,6 +170,34 @@ fn fields_are_chosen_renamed_and_converted() {
 }
 
 #[test]
+fn a_copybook_number_keeps_its_picture_only_in_text() {
+    let folder = Folder::new();
+    let items = [
+        "01 R.",
+        "05 ACCT-ID PIC 9(4).",
+        "05 DAY-OF PIC 9(8).",
+        "05 NOTE PIC X(3).",
+    ];
+    folder.write(
+        "r.cpy",
+        items.map(|item| format!("       {item}\n")).concat(),
+    );
+    let commands = r#"-CPY r.cpy -SENC ISO-8859-1 -KEY a${ACCT-ID} -FLD id=$ACCT-ID -FLD *
+        -TS Date.parse($DAY-OF,"yyyyMMdd") -WHEN $ACCT-ID=08 -VAL $null"#;
+    let run = folder.kput_with_input(&["preview", commands], "000719700102ab 000819700103   ");
+    let messages = run.ends_with(0).lines();
+    assert_eq!(column(&messages, "key"), json!(["a0007", "a0008"]));
+    assert_eq!(
+        column(&messages, "value"),
+        json!([r#"{"id":7,"DAY_OF":19700102,"NOTE":"ab"}"#, null])
+    );
+    assert_eq!(
+        column(&messages, "timestamp"),
+        json!([86_400_000, 172_800_000])
+    );
+}
+
+#[test]
 fn the_first_matching_case_replaces_commands_and_order_is_kept() {
     let commands =
         "-FMT csv -TP a -KEY $id -VAL $op -WHEN $op=D -VAL $null -WHEN $op!=I -TP b -KEY k${id}";

@@ -11,22 +11,12 @@ impl Tree {
         match self.value(node) {
             Value::List(elements) => {
                 out.push(b'[');
-                for (index, element) in elements.enumerate() {
-                    if index > 0 {
-                        out.push(b',');
-                    }
-                    self.write_json(element, out);
-                }
+                write_separated(elements, out, |element, out| self.write_json(element, out));
                 out.push(b']');
             }
             Value::Object(members) => {
                 out.push(b'{');
-                for (index, member) in members.enumerate() {
-                    if index > 0 {
-                        out.push(b',');
-                    }
-                    self.write_member(member, out);
-                }
+                write_separated(members, out, |member, out| self.write_member(member, out));
                 out.push(b'}');
             }
             Value::Null => out.extend_from_slice(b"null"),
@@ -53,6 +43,21 @@ impl Tree {
             Value::Number(digits) => out.extend_from_slice(digits.as_bytes()),
             _ => self.write_json(member, out),
         }
+    }
+}
+
+/// Writes items with commas between them.
+#[inline]
+pub fn write_separated<T>(
+    items: impl IntoIterator<Item = T>,
+    out: &mut Vec<u8>,
+    mut write: impl FnMut(T, &mut Vec<u8>),
+) {
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        write(item, out);
     }
 }
 

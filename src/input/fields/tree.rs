@@ -246,11 +246,6 @@ impl Tree {
         self.add(Kind::Text, range)
     }
 
-    #[inline]
-    pub fn text_since(&mut self, start: usize) -> NodeId {
-        self.text_at(start..self.text.len())
-    }
-
     /// Text for which [`Tree::is_cell`] holds.
     #[inline]
     pub fn cell(&mut self, text: &str) -> NodeId {
