@@ -114,13 +114,15 @@ fn is_printable(byte: u8) -> bool {
     matches!(byte, b' '..=b'~' | b'\t' | b'\r' | b'\n')
 }
 
-/// EBCDIC has its letters and digits above 127, and its blank where ASCII has `@`.
+/// EBCDIC has its Latin letters and digits above 127, and its blank where ASCII has `@`. Its Greek
+/// and accented letters look like ASCII ones, but no text of it holds an ASCII blank or digit.
 fn is_ascii_text(head: &[u8]) -> bool {
     let sample = &head[..head.len().min(TEXT_SAMPLE)];
     let count = |test: fn(u8) -> bool| sample.iter().filter(|&&byte| test(byte)).count();
     sample.len() >= TELLING_LENGTH
         && count(|byte| !is_printable(byte) || byte == b'@') * 10 <= sample.len()
         && count(|byte| byte == b' ' || byte.is_ascii_alphanumeric()) * 2 > sample.len()
+        && count(|byte| matches!(byte, b' ' | b'\n' | b'0'..=b'9')) * 32 > sample.len()
 }
 
 fn ascii_for_ebcdic(settings: &InputSettings, head: &[u8]) -> Option<Fault> {

@@ -251,7 +251,10 @@ fn choose_framer(
         Framing::Fixed(length) => return Ok((Framer::Fixed(Fixed::new(*length)?), Wrapping::Bare)),
         Framing::Copybook => {
             let plan = plan.ok_or_else(|| Fault::of_access("-RECFM CPY needs -CPY"))?;
-            return Ok((Framer::Counted(Counted(plan.ruler().into())), Wrapping::Bare));
+            return Ok((
+                Framer::Counted(Counted(plan.ruler().into())),
+                Wrapping::Bare,
+            ));
         }
         &Framing::Variable(variable) => {
             let longest = plan.map(|plan| plan.record_length());

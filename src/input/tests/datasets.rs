@@ -148,6 +148,21 @@ fn a_transfer_in_text_mode_is_named_even_if_the_size_divides() {
 }
 
 #[test]
+fn greek_capitals_are_not_taken_for_ascii() {
+    let bytes = encoded("875", "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥ");
+    assert_eq!(
+        read(&bytes, &in_charset("875", framed_as(Framing::Fixed(20)))).records,
+        [bytes]
+    );
+}
+
+#[test]
+fn a_counter_that_hides_the_end_of_its_record_ends_the_file() {
+    read(b"\xf1\xc1\xf9\xc1", &counted()).fails(&["record 2, offset 2", "cannot be found"]);
+    read(b"\xf1\xc1\xf3\xc1", &counted()).fails(&["record 2", "ends 2 bytes into"]);
+}
+
+#[test]
 fn a_dataset_without_its_descriptor_words_says_how_to_transfer_it() {
     let bytes = encoded("037", &"0001 JOHN SMITH     ".repeat(3));
     read(bytes, &in_charset("037", zos(Vb))).fails(&["record 1, offset 0", "quote site rdw"]);

@@ -142,6 +142,24 @@ fn variable(format: VariableFormat, descriptor: Descriptor) -> InputSettings {
     }))
 }
 
+/// Records of one EBCDIC digit, and as many bytes as it says.
+fn counted() -> InputSettings {
+    let text = "01 R.\n 05 N PIC 9.\n 05 T PIC X OCCURS 0 TO 5 DEPENDING ON N.\n";
+    let copybook = copybook::Copybook::parse(text).unwrap();
+    let plan = copybook::Plan::new(
+        &copybook,
+        &Default::default(),
+        &[],
+        Charset::IBM037,
+        None,
+        &[],
+    );
+    InputSettings {
+        format: Format::Copybook(plan.unwrap().into()),
+        ..in_charset("037", framed_as(Framing::Copybook))
+    }
+}
+
 /// Content behind a z/OS descriptor word with these segment flags.
 fn segment(flags: u8, content: impl AsRef<[u8]>) -> Vec<u8> {
     let length = content.as_ref().len() as u16 + 4;

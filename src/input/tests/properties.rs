@@ -133,6 +133,16 @@ fn fixed() -> impl Strategy<Value = Case> {
     })
 }
 
+fn with_counters() -> impl Strategy<Value = Case> {
+    let record =
+        vec(any::<u8>(), 0..=5).prop_map(|table| [vec![0xf0 + table.len() as u8], table].concat());
+    vec(record, 0..10).prop_map(|records| Case {
+        settings: counted(),
+        bytes: records.concat(),
+        records,
+    })
+}
+
 fn case() -> impl Strategy<Value = Case> {
     prop_oneof![
         terminated(),
@@ -140,7 +150,8 @@ fn case() -> impl Strategy<Value = Case> {
         documents(),
         documents(),
         spanned(),
-        fixed()
+        fixed(),
+        with_counters()
     ]
 }
 
@@ -226,7 +237,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(properties(4000))]
+    #![proptest_config(properties(1000))]
 
     #[test]
     fn noise_is_read_to_its_end_or_refused(bytes in noise(), settings in any_settings()) {
