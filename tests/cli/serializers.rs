@@ -72,8 +72,8 @@ fn a_bad_record_is_named_by_file_record_and_field_but_not_shown() {
 fn columns_that_cannot_fit_are_all_named_before_any_record() {
     let commands = "-FMT csv -VS avro -VSF user.avsc";
     let run = preview(&with_user_schema(), commands, "nr,u,town\n1,a,b\n").ends_with(12);
-    let run = run.says(r#""nr" is not"#).says(r#""town" is not"#);
-    assert_eq!(run.says(r#""id" is required"#).says("-FLD").stdout, "");
+    let run = run.says(r#""nr", "town": not in the schema"#);
+    assert_eq!(run.says(r#""id": required"#).says("-FLD").stdout, "");
 }
 
 #[test]

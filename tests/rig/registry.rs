@@ -68,9 +68,16 @@ impl Registry {
     /// The request may also hold `schemaType` and `references`.
     pub fn register_request(&self, subject: &str, request: &Value) -> u32 {
         let url = format!("{}/subjects/{subject}/versions", self.url);
-        let post = self.agent.post(url);
-        let post = post.content_type("application/vnd.schemaregistry.v1+json");
-        let reply = json_of(post.send(request.to_string()).unwrap());
+        let response = wait_for("a registration", || {
+            let post = self.agent.post(&url);
+            let post = post.content_type("application/vnd.schemaregistry.v1+json");
+            match post.send(request.to_string()) {
+                // Apicurio now and then fails one of several registrations that arrive together.
+                Err(error @ ureq::Error::StatusCode(500)) => Err(error),
+                other => Ok(other.unwrap()),
+            }
+        });
+        let reply = json_of(response);
         reply["id"].as_u64().unwrap().try_into().unwrap()
     }
 

@@ -18,18 +18,15 @@ impl Misfit {
     }
 
     pub fn unknown(path: &str) -> Self {
-        Self::new(path, "is not in the schema")
+        Self::new(path, "not in the schema")
     }
 
     pub fn missing(path: &str) -> Self {
-        Self::new(path, "is required by the schema, and the input lacks it")
+        Self::new(path, "required by the schema, but not in the input")
     }
 
     pub fn repeated(path: &str, other: &str) -> Self {
-        Self::new(
-            path,
-            format!("fills the same field of the schema as {other:?}"),
-        )
+        Self::new(path, format!("the same field of the schema as {other:?}"))
     }
 
     /// `function` is the one that would convert the value.
@@ -42,7 +39,7 @@ impl Misfit {
         };
         Self::new(
             path,
-            format!("is {found} where the schema has {wanted}{remedy}"),
+            format!("{found} where the schema has {wanted}{remedy}"),
         )
     }
 
@@ -56,12 +53,17 @@ pub fn report(misfits: &[Misfit], schema: &str) -> Result<(), BindError> {
     if misfits.is_empty() {
         return Ok(());
     }
-    let line = |misfit: &Misfit| match misfit.path() {
-        "" => format!("\n  it {}", misfit.problem),
-        path => format!("\n  {path:?} {}", misfit.problem),
+    let clause = |alike: &[Misfit]| {
+        let paths = alike.iter().filter(|misfit| !misfit.path.is_empty());
+        let paths: Vec<String> = paths.map(|misfit| format!("{:?}", misfit.path)).collect();
+        match paths[..] {
+            [] => format!("It is {}", alike[0].problem),
+            _ => format!("{}: {}", paths.join(", "), alike[0].problem),
+        }
     };
-    let lines: String = misfits.iter().map(line).collect();
-    let problem = format!("the input cannot fit {schema}:{lines}");
+    let runs = misfits.chunk_by(|left, right| left.problem == right.problem);
+    let clauses: Vec<String> = runs.map(clause).collect();
+    let problem = format!("the input cannot fit {schema}. {}", clauses.join("; "));
     Err(BindError::new(problem).fix("choose, rename or convert fields with -FLD name=expression"))
 }
 

@@ -21,7 +21,7 @@ fn ask(url: &str, commands: &str) -> Run {
 }
 
 fn load(url: &str, commands: &str, input: &str) -> Run {
-    // librdkafka's mock, reached as any cluster is, since a rehearsal registers nothing.
+    // librdkafka's mock, reached as any cluster is, so that this is no rehearsal.
     let cluster = rdkafka::mocking::MockCluster::new(1).unwrap();
     cluster.create_topic("t", 1, 1).unwrap();
     let servers = cluster.bootstrap_servers();

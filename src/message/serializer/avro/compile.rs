@@ -46,6 +46,9 @@ pub fn compile(text: &str, references: &[(String, String)]) -> Result<Plan, Sche
 
 fn parse(schema: Value) -> Result<Schema, SchemaError> {
     Schema::parse(schema).map_err(|error| match error.details() {
+        Details::ParsePrimitive(name) if name == "object" => {
+            SchemaError::Invalid("\"object\" is a type of JSON Schema, not of Avro".into())
+        }
         Details::ParsePrimitive(name) => SchemaError::Unresolved(name.clone()),
         _ => SchemaError::Invalid(error.to_string()),
     })
@@ -165,9 +168,13 @@ impl<'s> Compiler<'s> {
             if let Some(default) = field.custom_attributes.get(HIDDEN_DEFAULT) {
                 self.defaults.insert((id, position), default);
             }
+            let type_id = self.add(&field.schema)?;
+            if field.custom_attributes.get("logicalType") == Some(&json!("decimal")) {
+                self.mark_misplaced_decimal(type_id);
+            }
             fields.push(Field {
                 name: field.name.clone(),
-                type_id: self.add(&field.schema)?,
+                type_id,
                 when_absent: None,
             });
         }
@@ -175,6 +182,19 @@ impl<'s> Compiler<'s> {
             record.fields = fields;
         }
         Ok(id)
+    }
+
+    /// Otherwise the digits of a number would be sent as bytes, which its readers would misread.
+    fn mark_misplaced_decimal(&mut self, id: TypeId) {
+        match &mut self.types[id] {
+            Type::Scalar(bytes @ Scalar::Bytes) => *bytes = Scalar::MisplacedDecimal,
+            Type::Union(union) => {
+                for branch in union.branches.clone() {
+                    self.mark_misplaced_decimal(branch);
+                }
+            }
+            _ => {}
+        }
     }
 
     /// Names the type that will be added next.

@@ -131,7 +131,9 @@ fn write_scalar(scalar: &Scalar, value: &Value, out: &mut Vec<u8>) -> Option<()>
             fixed_size: Some(size),
             ..
         } => out.extend(fixed(*size)?),
-        Scalar::Bytes | Scalar::BigDecimal | Scalar::Decimal { .. } => write_bytes(&bytes()?, out),
+        Scalar::Bytes | Scalar::MisplacedDecimal | Scalar::BigDecimal | Scalar::Decimal { .. } => {
+            write_bytes(&bytes()?, out)
+        }
         Scalar::UuidFixed => out.extend(fixed(16)?),
         Scalar::Duration => out.extend(fixed(12)?),
     }

@@ -32,6 +32,8 @@ pub enum Scalar {
     Float,
     Double,
     Bytes,
+    /// Bytes in a field that says `decimal` beside its type, where Avro ignores that.
+    MisplacedDecimal,
     String,
     Fixed(usize),
     Enum(Names),
@@ -132,7 +134,7 @@ impl Scalar {
             Self::Long => "long".into(),
             Self::Float => "float".into(),
             Self::Double => "double".into(),
-            Self::Bytes => "bytes".into(),
+            Self::Bytes | Self::MisplacedDecimal => "bytes".into(),
             Self::String => "string".into(),
             Self::Fixed(size) => format!("fixed({size})"),
             Self::Enum(_) => "enum".into(),

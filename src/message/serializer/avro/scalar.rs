@@ -11,6 +11,8 @@ use crate::message::serializer::decimal::{
 
 const CONVERTED: Reason = "the value would have to be converted";
 const NOT_A_UUID: Reason = "the text is not a UUID of 36 characters";
+const MISPLACED_DECIMAL: Reason = "the schema has the field's logicalType beside its type, where \
+    Avro ignores it; move logicalType, precision and scale inside its type";
 const WRONG_LENGTH: Reason = "the value's length in bytes is not the type's";
 
 /// How far a value may be changed. A union tries its branches at each level in turn.
@@ -100,6 +102,7 @@ pub fn write_scalar(
                 write_binary(scalar, bytes, out)?;
             }
         }
+        (Scalar::MisplacedDecimal, _) => return Err(MISPLACED_DECIMAL),
         (Scalar::String, _) => {
             convert(!is_text)?;
             write_bytes(text.as_bytes(), out);
@@ -168,7 +171,7 @@ fn write_binary(scalar: &Scalar, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), 
         (Scalar::String, _) if simdutf8::basic::from_utf8(bytes).is_err() => {
             return Err("the bytes are not UTF-8 text");
         }
-        (Scalar::Bytes | Scalar::String, _) => write_bytes(bytes, out),
+        (Scalar::Bytes | Scalar::MisplacedDecimal | Scalar::String, _) => write_bytes(bytes, out),
         (&Scalar::Fixed(size), length) if length == size => out.extend_from_slice(bytes),
         (Scalar::UuidFixed, 16) | (Scalar::Duration, 12) => out.extend_from_slice(bytes),
         (Scalar::Fixed(_) | Scalar::UuidFixed | Scalar::Duration, _) => return Err(WRONG_LENGTH),

@@ -400,18 +400,23 @@ fn every_misfit_of_a_shape_is_listed() {
     ]);
     let error = report(&misfits(&schema, &shape), "it").unwrap_err();
     assert_eq!(
-        error
-            .problem
-            .lines()
-            .skip(1)
-            .map(str::trim)
-            .collect::<Vec<_>>(),
+        error.problem.split("; ").collect::<Vec<_>>(),
         [
-            r#""day" is a number where the schema has date (convert it with Date.parse)"#,
-            r#""tags" is text where the schema has array (convert it with JSON.parse)"#,
-            r#""extra" is not in the schema"#,
-            r#""total" is required by the schema, and the input lacks it"#,
+            r#"the input cannot fit it. "day": a number where the schema has date (convert it with Date.parse)"#,
+            r#""tags": text where the schema has array (convert it with JSON.parse)"#,
+            r#""extra": not in the schema"#,
+            r#""total": required by the schema, but not in the input"#,
         ]
     );
     assert!(misfits(&schema, &Shape::Any).is_empty());
+}
+
+#[test]
+fn a_decimal_declared_beside_its_type_does_not_take_digits_as_bytes() {
+    let schema = json!({ "type": "record", "name": "R", "fields": [
+        { "name": "sum", "type": ["null", "bytes"], "logicalType": "decimal", "precision": 5 },
+    ]});
+    let fault = encode(&schema, r#"{"sum":"12"}"#).unwrap_err();
+    assert!(fault.contains("inside its type"), "{fault}");
+    assert_eq!(encode(&schema, "{}"), Ok(vec![0]));
 }
