@@ -32,7 +32,7 @@ pub struct Options {
     pub asks_for_help: bool,
     pub lists: bool,
     pub serves: bool,
-    /// Under `cargo test`: nothing is warmed, and the figures mean nothing.
+    /// Under `cargo test`: everything is tiny, and the figures mean nothing.
     pub is_smoke_test: bool,
     pub rounds: Option<usize>,
     pub size: f64,

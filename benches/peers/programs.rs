@@ -56,7 +56,8 @@ impl Turn<'_> {
         let (case, input, id) = (self.case, self.input, self.transaction);
         let mut text = format!("-SRV {} -TP {}", self.servers, self.topic);
         if case.topics > 1 {
-            text += ".${branch}";
+            // Plain lines have no such field.
+            text += self.entrant.data.map_or(".${branch}", |_| ".b0");
         }
         text += &match case.wire {
             Wire::Transaction(codec) => format!(" -ACK all -RET max -CT {codec} -EI -TID {id}"),

@@ -25,7 +25,6 @@ const KEY_STORE: &str = "broker.p12";
 const STORE_PASSWORD: &str = "benchmark";
 
 const DISTANT_ROUND_TRIP: Duration = Duration::from_millis(20);
-const WARMING_RECORDS: u64 = 1_000_000;
 
 pub struct Stage<'a> {
     options: &'a Options,
@@ -139,9 +138,10 @@ impl<'a> Stage<'a> {
 
     /// Gives the broker's compiler every path that the cases take, so that no entrant pays for it.
     fn warm(&self, cluster: &Cluster, connections: &[&str]) {
-        if self.options.is_smoke_test {
-            return;
-        }
+        let (records, small_loads) = match self.options.is_smoke_test {
+            true => (100, 1),
+            false => (1_000_000, 50),
+        };
         eprintln!("warming the broker");
         let scratch = Scratch::new();
         let mut inputs = Inputs::new(scratch.root(), 0);
@@ -161,12 +161,12 @@ impl<'a> Stage<'a> {
         };
         for connection in connections {
             for codec in ["none", "lz4", "zstd", "lz4 -BS 16384"] {
-                load(connection, WARMING_RECORDS, &format!("-CT {codec}"));
+                load(connection, records, &format!("-CT {codec}"));
             }
             for codec in ["gzip", "snappy"] {
-                load(connection, WARMING_RECORDS / 10, &format!("-CT {codec}"));
+                load(connection, records / 10, &format!("-CT {codec}"));
             }
-            (0..50).for_each(|_| load(connection, 10, ""));
+            (0..small_loads).for_each(|_| load(connection, 10, ""));
         }
         topic.delete();
     }

@@ -9,11 +9,14 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::rc::Rc;
 
 pub use packing::Packing;
 pub use rows::Rows;
 use values::Values;
+
+use crate::rig::process::output_of;
 
 /// `key|json` lines of 92 bytes on average.
 pub const PAYMENT_LINES: Data = Data(Rows::Lines(92), Packing::Plain);
@@ -116,14 +119,12 @@ fn generate(
             }
             has_more
         };
-        let output = BufWriter::with_capacity(1 << 18, &file);
+        let output = BufWriter::with_capacity(1 << 18, file);
         packing.write(rows, next, output).unwrap();
-        // Otherwise the system would write it back during a measurement.
-        if per_file == records {
-            file.sync_all().unwrap();
-        }
         files.push(name);
     }
+    // Otherwise the system would write them back during a measurement.
+    output_of(Command::new("sync").arg("--file-system").arg(folder));
     Input {
         pattern: match &files[..] {
             [only] => only.clone(),
