@@ -57,6 +57,14 @@ impl Client {
         for (name, value) in &settings.properties {
             config.set(name, value.expose_secret());
         }
+        // librdkafka refuses to wait longer for one answer than the transaction may last.
+        let number = |name| config.get(name).and_then(|value| value.parse::<u64>().ok());
+        if let (Some(wait), Some(limit)) = (
+            number("socket.timeout.ms"),
+            number("transaction.timeout.ms"),
+        ) {
+            config.set("socket.timeout.ms", wait.min(limit).to_string());
+        }
         config.set_log_level(match config.get("debug") {
             Some(_) => RDKafkaLogLevel::Debug,
             None => RDKafkaLogLevel::Info,
@@ -214,10 +222,15 @@ impl Client {
             return error;
         }
         let mut problem = format!("timeout after {} ms while {doing}", waited.as_millis());
-        if let complaint = self.last_complaint.borrow()
-            && !complaint.is_empty()
-        {
-            problem += &format!(": {complaint}");
+        match (
+            self.last_complaint.borrow().as_str(),
+            &self.settings.cluster,
+        ) {
+            ("", Cluster::Servers(servers)) => {
+                problem += &format!(": no answer from {}", servers.join(","))
+            }
+            ("", Cluster::Embedded) => {}
+            (complaint, _) => problem += &format!(": {complaint}"),
         }
         DeliveryError::outage(problem)
     }

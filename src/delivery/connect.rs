@@ -64,6 +64,7 @@ impl Sender {
             transaction.map(|transaction| transaction.timeout.unwrap_or(USUAL_TIMEOUT_CAP));
         let mut sender = Self::open(settings, tuning, stop)?;
         let broker = sender.greet(outlook.first_topic)?;
+        log::info!("connected to broker {broker}");
         let Some(transaction) = transaction else {
             return Ok(sender);
         };

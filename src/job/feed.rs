@@ -160,7 +160,10 @@ impl Source {
         }
         let reader = match &mut self.reader {
             Some(reader) => reader,
-            None => self.reader.insert(plan.open(self.file)?),
+            None => {
+                log::info!("reading {}", plan.files[self.file].name());
+                self.reader.insert(plan.open(self.file)?)
+            }
         };
         parcel.has_block = reader
             .fill(&mut parcel.block, self.size.most_records())

@@ -61,9 +61,14 @@ pub async fn load(job: &Job, control: &Control) -> Report {
     .await
 }
 
-/// Writes the job's messages to the control's output, one JSON line each, and sends nothing.
+/// Writes the job's messages to the control's output, one JSON line each. It sends nothing,
+/// and writes no file.
 pub async fn preview(job: &Job, control: &Control) -> Report {
-    run(job, control, survey::preview).await
+    // The report file of a card belongs to its load.
+    let mut job = job.clone();
+    job.report
+        .take_if(|output| *output != Output::StandardOutput);
+    run(&job, control, survey::preview).await
 }
 
 /// Reads the checkpoints of the job's `-TID`, or of its `-LID` alone. It fences nobody.
