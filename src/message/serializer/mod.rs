@@ -23,9 +23,7 @@ use number::NumberFormat;
 use registry::Language;
 use schemas::Compiled;
 pub use schemas::Schemas;
-pub use settings::{
-    RegistrySettings, RegistryUrl, Role, SchemaChoice, SerializerSettings, Subject,
-};
+pub use settings::{RegistrySettings, RegistryUrl, Role, SerializerSettings, Subject};
 
 /// Byte 0 and the schema's id.
 type Prefix = [u8; 5];
