@@ -44,13 +44,13 @@ impl Scanner<'_> {
         let (label, identity, bytes) = match name {
             "" => {
                 return Err(Exception::new("no card is named after this @")
-                    .fix("Write @FILE without a blank, or @- for standard input."));
+                    .fix("write @FILE without a blank, or @- for standard input"));
             }
             "-" => {
                 if let Some(first) = self.card_on_standard_input.replace(span.clone()) {
                     return Err(Exception::new("standard input can be read only once")
                         .also(&first, "it is read here")
-                        .fix("Put one of the cards in a file."));
+                        .fix("put one of the cards in a file"));
                 }
                 let label = "standard input".to_owned();
                 let bytes = self.read(Ok(io::stdin()), &label)?;
@@ -94,8 +94,8 @@ impl Scanner<'_> {
     fn admit(&self, identity: &Path) -> Result<(), Exception> {
         let problem = if self.open_cards.iter().any(|open| open == identity) {
             return Err(Exception::new("this card includes itself, in a cycle")
-                .rule("A card may include any card that is not being read.")
-                .fix("Remove this @, and move what both cards need into a third."));
+                .rule("a card may include any card that is not being read")
+                .fix("remove this @, and move what both cards need into a third"));
         } else if self.open_cards.len() >= MAX_DEPTH {
             format!("cards are nested more than {MAX_DEPTH} deep")
         } else if self.script.cards.len() >= MAX_CARDS {
@@ -103,7 +103,7 @@ impl Scanner<'_> {
         } else {
             return Ok(());
         };
-        Err(Exception::new(problem).fix("Merge some of the cards."))
+        Err(Exception::new(problem).fix("merge some of the cards"))
     }
 
     fn read(&mut self, card: io::Result<impl Read>, label: &str) -> Result<Vec<u8>, Exception> {
@@ -113,9 +113,9 @@ impl Scanner<'_> {
         self.card_bytes += bytes.len();
         if let Err(error) = read {
             let fix = if label.contains('%') {
-                "Symbols are not replaced in a card's name. Use @DD:NAME and the variable DD_NAME."
+                "symbols are not replaced in a card's name; use @DD:NAME and the variable DD_NAME"
             } else {
-                "Check its name. On a card, a name is relative to that card's folder."
+                "check its name; on a card, a name is relative to that card's folder"
             };
             return Err(Exception::new(format!("cannot read the card {label}: {error}")).fix(fix));
         }
@@ -124,7 +124,7 @@ impl Scanner<'_> {
             return Err(Exception::new(format!(
                 "with {label}, the cards are larger than {limit} MiB"
             ))
-            .fix("If this is the data, give it with -IF. A glob can stand for many files."));
+            .fix("if this is the data, give it with -IF; a glob can stand for many files"));
         }
         Ok(bytes)
     }
@@ -132,7 +132,7 @@ impl Scanner<'_> {
 
 /// The faults here quote nothing of the card: in the wrong encoding, a password cannot be found.
 fn decode_text(bytes: Vec<u8>, label: &str) -> Result<String, Exception> {
-    let fix = "Save it as UTF-8. For 80-byte EBCDIC records, add --card-encoding IBM037.";
+    let fix = "save it as UTF-8; for 80-byte EBCDIC records, add --card-encoding IBM037";
     let not_text = |before: &[u8]| {
         let source = Source::new(label, String::from_utf8_lossy(before));
         let place = source.span(before.len()..before.len());
@@ -149,13 +149,13 @@ fn decode_text(bytes: Vec<u8>, label: &str) -> Result<String, Exception> {
 }
 
 fn decode_records(bytes: &[u8], decoder: &CardDecoder, label: &str) -> Result<String, Exception> {
-    let fix = "Transfer the deck in binary. For a text file, leave out --card-encoding.";
+    let fix = "transfer the deck in binary; for a text file, leave out --card-encoding";
     if !bytes.len().is_multiple_of(RECORD_LENGTH) {
         let size = bytes.len();
         return Err(Exception::new(format!(
             "{label} has {size} bytes, which is no multiple of {RECORD_LENGTH}"
         ))
-        .rule("--card-encoding reads fixed records of 80 bytes, without line ends.")
+        .rule("--card-encoding reads fixed records of 80 bytes, without line ends")
         .fix(fix));
     }
     let mut text = String::new();
@@ -195,8 +195,8 @@ pub(super) fn require_input_files(span: &Span, script: &mut Script) {
     });
     if reads_standard_input && !script.incomplete && !script.faulty.contains(&Name::InputFile) {
         let exception = Exception::new("standard input cannot hold both the card and the data")
-            .rule("@- needs -IF.")
-            .fix("Name the data with -IF FILE, or put the card in a file.");
+            .rule("@- needs -IF")
+            .fix("name the data with -IF FILE, or put the card in a file");
         script.refuse(Name::InputFile, exception.at(span));
     }
 }

@@ -52,7 +52,7 @@ pub(super) fn command_lines(
         if is_numbered && let Some(at) = line.column_73() {
             if columns == Columns::Numbered && line.loses_text_from(at) {
                 let exception = Exception::new("--columns 72 would cut this text")
-                    .fix("End the line by column 72 and go on in the next, or use --columns 80.");
+                    .fix("end the line by column 72 and go on in the next, or use --columns 80");
                 script.lose(exception.at(&line.span_from(source, at)));
             } else if columns == Columns::Numbered || line.number().is_some() {
                 text = text[..at].trim_end_matches(is_blank);
@@ -169,8 +169,8 @@ fn detect_numbers(source: &Source, all: &[Line], commands: &[Line], script: &mut
     };
     script.lose(
         doubt
-            .rule("They are dropped when every line holds an ascending number there.")
-            .fix("Add --columns 72 to drop them, or --columns 80 to keep them."),
+            .rule("they are dropped when every line holds an ascending number there")
+            .fix("add --columns 72 to drop them, or --columns 80 to keep them"),
     );
     numbered.len() > 1
 }
@@ -223,12 +223,12 @@ fn find_deck<'a>(source: &Source, lines: &'a [Line<'a>]) -> Result<&'a [Line<'a>
         [(_, deck)] => Ok(deck),
         [] => Err(Exception::new("this JCL holds no deck")
             .at(&first.span_from(source, 0))
-            .rule("kput reads the lines after //SYSIN DD *, and does not run JCL.")
-            .fix("Put the commands after //SYSIN DD *, or name the file that holds them.")),
+            .rule("kput reads the lines after //SYSIN DD *, and does not run JCL")
+            .fix("put the commands after //SYSIN DD *, or name the file that holds them")),
         [(one, _), (another, _), ..] => Err(Exception::new("this JCL holds more than one deck")
             .at(another)
             .also(one, "the first")
-            .fix("Put each deck in a file of its own, or join them with -STEP.")),
+            .fix("put each deck in a file of its own, or join them with -STEP")),
     }
 }
 

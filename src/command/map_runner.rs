@@ -28,8 +28,8 @@ impl Scanner<'_> {
             self.call(facts, string.0);
         } else {
             let exception = Exception::new("this output card cannot be read")
-                .rule("-OAKAFKA takes a card number from 1, then Rcount:seconds for retries and B for rollback.")
-                .fix("Write it as in: -OAKAFKA1R3:5B '-SRV broker:9092 -TP test'");
+                .rule("-OAKAFKA takes a card number from 1, then Rcount:seconds for retries and B for rollback")
+                .fix("write it as in: -OAKAFKA1R3:5B '-SRV broker:9092 -TP test'");
             self.script.lose(exception.at(&span));
         }
         self.scan_string(cursor, &string.1);
@@ -52,7 +52,7 @@ impl Scanner<'_> {
         if pieces.is_none() {
             let exception = curled(start.rest()).unwrap_or_else(|| {
                 Exception::new("this adapter string is not closed")
-                    .fix("End it with a quote and a blank. Inside it, use the other kind of quote.")
+                    .fix("end it with a quote and a blank; inside it, use the other kind of quote")
             });
             self.script.lose(exception.at(&cursor.take(1)));
         }
@@ -85,7 +85,7 @@ impl Scanner<'_> {
             }
             Err(exception) => {
                 let rule =
-                    "The form is PUT(\"KAFKA\",\"commands\") or PUT(\"KAFKA\",\"commands\",data).";
+                    "the form is PUT(\"KAFKA\",\"commands\") or PUT(\"KAFKA\",\"commands\",data)";
                 cursor.skip_blanks();
                 let place = cursor.span(cursor.rest().len().min(1));
                 self.script.lose(exception.rule(rule).at(&place));
@@ -129,12 +129,12 @@ fn put_string<'c>(cursor: &mut Cursor<'c>) -> Result<Vec<Piece<'c>>, Exception> 
     {
         *cursor = before;
         return Err(
-            Exception::new("this PUT is for another adapter").fix("kput takes only \"KAFKA\".")
+            Exception::new("this PUT is for another adapter").fix("kput takes only \"KAFKA\"")
         );
     }
     if !cursor.accept(',') {
         return Err(Exception::new("a comma is missing here")
-            .fix("Write the commands as the second argument."));
+            .fix("write the commands as the second argument"));
     }
     put_argument(cursor)
 }
@@ -152,7 +152,7 @@ fn put_data(cursor: &mut Cursor) -> Result<Option<String>, Exception> {
                 return Err(Exception::new(
                     "the data of this PUT is broken over lines or arguments",
                 )
-                .fix("Keep it on one line, or give it on standard input."));
+                .fix("keep it on one line, or give it on standard input"));
             }
             *cursor = line;
             data = Some(joined(&pieces));
@@ -163,7 +163,7 @@ fn put_data(cursor: &mut Cursor) -> Result<Option<String>, Exception> {
                 .unwrap_or_default();
             if name.chars().all(is_blank) {
                 return Err(Exception::new("the data of this PUT is missing")
-                    .fix("Write a literal in quotes, or a name that stands for the input."));
+                    .fix("write a literal in quotes, or a name that stands for the input"));
             }
             cursor.take(name.len());
             let is_number = name
@@ -180,7 +180,7 @@ fn put_data(cursor: &mut Cursor) -> Result<Option<String>, Exception> {
         Ok(data)
     } else {
         Err(Exception::new("this PUT should end here, with a )").fix(
-            "kput evaluates no map rules. For a part that varies, write %NAME% inside the string.",
+            "kput evaluates no map rules; for a part that varies, write %NAME% inside the string",
         ))
     }
 }
@@ -190,8 +190,9 @@ fn put_argument<'c>(cursor: &mut Cursor<'c>) -> Result<Vec<Piece<'c>>, Exception
     let rest = cursor.rest();
     if !rest.starts_with(QUOTES) {
         return Err(curled(cursor.short_word()).unwrap_or_else(|| {
-            Exception::new("text in quotes is missing here")
-                .fix("In a shell, put the whole PUT(...) in single quotes, so that the double ones stay.")
+            Exception::new("text in quotes is missing here").fix(
+                "in a shell, put the whole PUT(...) in single quotes, so that the double ones stay",
+            )
         }));
     }
     cursor
@@ -246,9 +247,9 @@ pub(super) fn refuse_map(name: &Span, items: &[Item]) -> Option<Exception> {
     Some(
         Exception::new("kput runs no maps")
             .at(name)
-            .rule("Deleting the map's name alone would send the map's input, not its output.")
+            .rule("deleting the map's name alone would send the map's input, not its output")
             .fix(format!(
-                "Let your map runner write a file, and load that file:\n  {run} && {load}"
+                "let your map runner write a file, and load that file:\n  {run} && {load}"
             )),
     )
 }

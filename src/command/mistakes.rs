@@ -41,26 +41,26 @@ pub(super) fn nearest_name(word: &str) -> Option<Name> {
 pub(super) fn did_you_mean(name: Name) -> String {
     let entry = name.entry();
     match entry.group {
-        _ if entry.long == entry.short => format!("Did you mean {name}?"),
-        Group::Consumer | Group::Unsupported => format!("Did you mean {name}?"),
-        _ => format!("Did you mean {name} ({})?", entry.long),
+        _ if entry.long == entry.short => format!("did you mean {name}?"),
+        Group::Consumer | Group::Unsupported => format!("did you mean {name}?"),
+        _ => format!("did you mean {name} ({})?", entry.long),
     }
 }
 
 /// The exception for a character that a word processor has put into `text`, if there is one.
 pub(super) fn curled(text: &str) -> Option<Exception> {
     let (problem, fix) = text.chars().find_map(|c| match c {
-        _ if is_curled_dash(c) => Some(("a word processor has curled this dash", "Type it again as a plain -.")),
+        _ if is_curled_dash(c) => Some(("a word processor has curled this dash", "type it again as a plain -")),
         _ if CURLED_QUOTES.contains(&c) => Some((
             "a word processor has curled this quote",
-            "Type it again as a plain ' or \". If it is part of the value, put plain quotes around the value.",
+            "type it again as a plain ' or \"; if it is part of the value, put plain quotes around the value",
         )),
-        '\u{a0}' => Some(("a word processor has put a no-break space here", "Type it again as a plain blank.")),
+        '\u{a0}' => Some(("a word processor has put a no-break space here", "type it again as a plain blank")),
         _ => None,
     })?;
     Some(
         Exception::new(problem)
-            .rule("Commands are written with plain dashes, quotes and blanks.")
+            .rule("commands are written with plain dashes, quotes and blanks")
             .fix(fix),
     )
 }
@@ -70,21 +70,21 @@ pub(super) fn unclosed_quote(rest: &str, is_on_card: bool) -> Exception {
     let curled_end = rest.find(CURLED_QUOTES).and_then(|at| curled(&rest[at..]));
     curled_end.unwrap_or_else(|| {
         Exception::new("this quote is not closed")
-            .rule("A quote at a value's start opens it, and the same kind of quote closes it.")
+            .rule("a quote at a value's start opens it, and the same kind of quote closes it")
             .fix(if is_on_card {
-                "Close it on the same line. To go on in the next, end with a quote and a +."
+                "close it on the same line; to go on in the next, end with a quote and a +"
             } else {
-                "Close it. A quote that is part of a value is doubled, inside quotes."
+                "close it; a quote that is part of a value is doubled, inside quotes"
             })
     })
 }
 
 pub(super) fn missing_value(name: Name, is_on_command_line: bool) -> Exception {
     let entry = name.entry();
-    let mut fix = format!("Write its value after it, as in: {}", entry.example);
+    let mut fix = format!("write its value after it, as in: {}", entry.example);
     if is_on_command_line && entry.kind == Kind::Text {
         fix.push_str(
-            "\nIf the value starts with $, the shell may have eaten it: use single quotes.",
+            "\nif the value starts with $, the shell may have eaten it: use single quotes",
         );
     }
     Exception::new(format!("{name} has no value"))

@@ -148,14 +148,14 @@ fn conflict(first: &Command, second: &Command, differs_by_step: bool) -> Excepti
     let (problem, rule, fix) = if differs_by_step {
         (
             format!("{name} differs between steps"),
-            "Connection, producer and transaction commands belong to the job, and must agree wherever they stand.",
-            "Write it once, or run kput once for each value.",
+            "connection, producer and transaction commands belong to the job, and must agree wherever they stand",
+            "write it once, or run kput once for each value",
         )
     } else {
         (
             format!("{name} is given twice, with different values"),
-            "A command has one value in one source and scope.",
-            "Remove one of them.",
+            "a command has one value in one source and scope",
+            "remove one of them",
         )
     };
     Exception::new(problem)

@@ -114,7 +114,7 @@ impl Sorter<'_> {
             (.., Some(_)) if name.entry().group == Group::Message => {
                 let exception =
                     Exception::new(format!("{name} cannot differ from one -WHEN to another"))
-                        .fix("Move it before the step's first -WHEN.");
+                        .fix("move it before the step's first -WHEN");
                 self.script.refuse(name, exception.at(&written.span));
             }
             _ => scope.commands.push(placed),
@@ -153,7 +153,7 @@ impl Sorter<'_> {
                 }) if (*first_depth == 0) == (depth == 0) => {
                     let exception = Exception::new("two steps have this name")
                         .also(first, "the first")
-                        .fix("Give each step its own name, and each output card its own number.");
+                        .fix("give each step its own name, and each output card its own number");
                     self.script.fault(exception.at(span));
                 }
                 _ => step = known,
@@ -183,8 +183,8 @@ impl Sorter<'_> {
                 None if self.script.incomplete => {}
                 None => {
                     let exception = Exception::new(format!("no output card uses -IF{number}"))
-                        .rule(format!("-IF{number} feeds -OAKAFKA{number}."))
-                        .fix("Give both the same number, or write -IF without one.");
+                        .rule(format!("-IF{number} feeds -OAKAFKA{number}"))
+                        .fix("give both the same number, or write -IF without one");
                     self.script
                         .refuse(Name::InputFile, exception.at(&input.command.span));
                 }
@@ -254,7 +254,7 @@ impl Sorter<'_> {
                     "with a copy for each step and case, the commands take more than {limit} MiB"
                 );
                 return script.lose(
-                    Exception::new(problem).fix("Split the job, or use globs and expressions."),
+                    Exception::new(problem).fix("split the job, or use globs and expressions"),
                 );
             }
             script.steps.push(step);
@@ -308,11 +308,11 @@ fn pass_overrides_down(shared: &mut Scope, steps: &mut [Scope], script: &mut Scr
             let name = each.command.name;
             script.fault(
                 Exception::new(format!("this {name} could mean several steps"))
-                    .rule("The command line can override only one step of a card at a time.")
+                    .rule("the command line can override only one step of a card at a time")
                     .at(&each.command.span)
                     .also(on_card, "a step has its own")
                     .fix(format!(
-                        "Name the step before it: @CARD -STEP NAME {name} ..."
+                        "name the step before it: @CARD -STEP NAME {name} ..."
                     )),
             );
         }
@@ -352,5 +352,5 @@ fn unsupported(written: &Written) -> Exception {
         written.name
     ))
     .at(&written.span)
-    .fix("Say where records end with -RECFM, -LRECL or -DLM.")
+    .fix("say where records end with -RECFM, -LRECL or -DLM")
 }

@@ -142,7 +142,7 @@ impl<'a> Symbols<'a> {
                 let value = (self.environment)(name).ok_or_else(|| self.undefined(name))?;
                 Cow::Owned(value.into_string().map_err(|_| {
                     Exception::new(format!("the variable {name} does not hold UTF-8 text"))
-                        .fix("Set it in UTF-8.")
+                        .fix("set it in UTF-8")
                 })?)
             }
         };
@@ -150,7 +150,7 @@ impl<'a> Symbols<'a> {
         if self.replaced_bytes > MAX_REPLACED_BYTES {
             let limit = MAX_REPLACED_BYTES >> 20;
             let exception = Exception::new(format!("symbols bring in more than {limit} MiB"));
-            return Err(exception.fix("Use shorter values, or split the job."));
+            return Err(exception.fix("use shorter values, or split the job"));
         }
         Ok(value)
     }
@@ -159,13 +159,13 @@ impl<'a> Symbols<'a> {
         let mut names: Vec<_> = self.set.keys().map(String::as_str).collect();
         names.sort_unstable();
         let fix = match nearest(name, names.into_iter()) {
-            Some(near) => format!("Did you mean %{near}%? Letter case counts."),
+            Some(near) => format!("did you mean %{near}%? letter case counts"),
             None => format!(
-                "Write -SET {name}=value, or set the environment variable {name}. For the text itself, write %%{name}%."
+                "write -SET {name}=value, or set the environment variable {name}; for the text itself, write %%{name}%"
             ),
         };
         Exception::new(format!("the symbol %{name}% is not defined"))
-            .rule("A symbol is replaced from -SET, then from the environment.")
+            .rule("a symbol is replaced from -SET, then from the environment")
             .fix(fix)
     }
 }
@@ -178,7 +178,7 @@ pub(super) fn resolve_path(text: &str, environment: Environment) -> Result<PathB
     let is_name = |c: char| c.is_ascii_alphanumeric() || "_-@#$".contains(c);
     if name.is_empty() || !name.chars().all(is_name) {
         return Err(Exception::new("this is no DD name")
-            .fix("Write DD:NAME. For a file whose name starts with DD:, put ./ before it."));
+            .fix("write DD:NAME; for a file whose name starts with DD:, put ./ before it"));
     }
     let usual = format!("DD_{}", name.to_ascii_uppercase());
     let variables = [&format!("DD_{name}"), &usual, &format!("dd_{name}")];
@@ -190,7 +190,7 @@ pub(super) fn resolve_path(text: &str, environment: Environment) -> Result<PathB
         .map(PathBuf::from)
         .ok_or_else(|| {
             Exception::new(format!("the variable {usual} is not set"))
-                .rule("DD:NAME reads the path from the environment variable DD_NAME.")
-                .fix(format!("Set {usual} to the file's path."))
+                .rule("DD:NAME reads the path from the environment variable DD_NAME")
+                .fix(format!("set {usual} to the file's path"))
         })
 }

@@ -19,6 +19,8 @@ const ACKNOWLEDGEMENTS: [(&str, &str); 6] = [
     ("-1", "all"),
     ("all", "all"),
 ];
+/// What keytool accepts.
+const SHORTEST_PASSWORD: usize = 6;
 const MAX_AMOUNT: u64 = i64::MAX as u64;
 const MAX_SECONDS: u64 = i32::MAX as u64 / 1000;
 
@@ -140,7 +142,7 @@ fn delimiter(text: &str, is_argument: bool) -> Result<Value, Exception> {
     let after_x = strip_prefix_any_case(text, "X").unwrap_or_default();
     if is_argument && whole(syntax::hex_bytes, after_x).is_some() {
         return Err(Exception::new("the shell has taken the quotes from X'...'").fix(format!(
-            "Write -DLM \"X'{after_x}'\". For the letters themselves, write \"-DLM {text}\" as one argument."
+            "write -DLM \"X'{after_x}'\"; for the letters themselves, write \"-DLM {text}\" as one argument"
         )));
     }
     let is_quoted = |quotes: &[char]| after_x.len() > 1 && after_x.starts_with(quotes);
@@ -150,7 +152,7 @@ fn delimiter(text: &str, is_argument: bool) -> Result<Value, Exception> {
         _ if is_quoted(&syntax::QUOTES) => "this is not X'...' with pairs of hexadecimal digits",
         _ => return Ok(Value::Text),
     };
-    let fix = "Write text, or bytes as in X'0D25'.";
+    let fix = "write text, or bytes as in X'0D25'";
     Err(Exception::new(problem)
         .rule(expectation(Name::Delimiter))
         .fix(fix))
@@ -159,19 +161,27 @@ fn delimiter(text: &str, is_argument: bool) -> Result<Value, Exception> {
 fn invalid(written: &Written, text: &str) -> Exception {
     let (name, entry) = (written.name, written.name.entry());
     let near = match entry.kind {
-        Kind::Choice(words) => nearest(text, words.iter().copied()),
+        Kind::Choice(words) => nearest(text, words.iter().copied()).or_else(|| {
+            let start = text.get(..4)?;
+            words
+                .iter()
+                .copied()
+                .find(|word| strip_prefix_any_case(word, start).is_some())
+        }),
         _ => None,
     };
     // -SP and -KS are one dropped letter from a password command.
     let is_slip =
         matches!(entry.kind, Kind::Choice(_)) && resembles_password_command(&entry.short[1..]);
-    if is_slip && near.is_none() {
+    if is_slip && near.is_none() && text.len() >= SHORTEST_PASSWORD {
         written.value.span.mask();
     }
     let fix = match (near, name) {
-        (Some(word), _) => format!("Did you mean {name} {word}?"),
-        (_, Name::KeyHandlingMode | Name::ValueHandlingMode) => entry.rule.to_owned(),
-        _ => format!("Write it as in: {}", entry.example),
+        (Some(word), _) => format!("did you mean {name} {word}?"),
+        (_, Name::KeyHandlingMode | Name::ValueHandlingMode) => {
+            "for anything but bytes, use -KS or -VS".to_owned()
+        }
+        _ => format!("write it as in: {}", entry.example),
     };
     let problem = match text {
         "" => format!("the value of {name} is empty"),
@@ -183,7 +193,7 @@ fn invalid(written: &Written, text: &str) -> Exception {
     curled(text).unwrap_or_else(|| Exception::new(problem).rule(expectation(name)).fix(fix))
 }
 
-/// What the value of `name` may be, as a sentence.
+/// What the value of `name` may be.
 pub(super) fn expectation(name: Name) -> String {
     let entry = name.entry();
     let from = |min: u64, max: u64| match max {
@@ -210,5 +220,5 @@ pub(super) fn expectation(name: Name) -> String {
         }
         _ => entry.placeholder.to_owned(),
     };
-    format!("{name} takes {takes}.")
+    format!("{name} takes {takes}")
 }

@@ -27,7 +27,7 @@ fn the_help_is_grouped_and_explains_one_command() {
     folder
         .kput(&["help", "-TIDD"])
         .ends_with(12)
-        .says("Did you mean -TID");
+        .says("did you mean -TID");
 }
 
 #[test]

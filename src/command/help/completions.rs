@@ -12,7 +12,7 @@ pub fn completions(shell: &str) -> Result<String, Exception> {
         "fish" => Ok(fish()),
         _ => Err(
             Exception::new(format!("there are no completions for {shell}"))
-                .fix(format!("Choose one of {}.", SHELLS.join(", "))),
+                .fix(format!("choose one of {}", SHELLS.join(", "))),
         ),
     }
 }

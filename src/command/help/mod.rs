@@ -11,6 +11,8 @@ pub use manual::{man_page, markdown};
 pub(super) use outline::{OPTIONS, SUBCOMMANDS};
 pub use terminal::{overview, topic};
 
+pub(crate) use wrap::wrap;
+
 use super::table::{Kind, Level, Name};
 use super::value::expectation;
 use outline::{LOADS, Section};
@@ -79,7 +81,6 @@ fn facts(name: Name) -> Vec<Row> {
         let sentence = expectation(name);
         sentence
             .trim_start_matches(&format!("{name} takes "))
-            .trim_end_matches('.')
             .to_owned()
     });
     let scope = match entry.level {

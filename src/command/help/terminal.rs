@@ -70,9 +70,9 @@ pub fn topic(name: &str, width: usize) -> Result<String, Exception> {
             nearest(name, known),
             nearest_name(name.trim_start_matches('-')),
         ) {
-            (Some(topic), _) => format!("Did you mean {topic}?"),
+            (Some(topic), _) => format!("did you mean {topic}?"),
             (_, Some(command)) => did_you_mean(command),
-            _ => "`kput help` lists the commands and topics.".to_owned(),
+            _ => "`kput help` lists the commands and topics".to_owned(),
         };
         return Err(Exception::new(format!("there is no help for {name}")).fix(fix));
     }

@@ -94,7 +94,7 @@ impl<'a> Scanner<'a> {
         for (argument, range) in arguments.iter().zip(&ranges) {
             if argument.to_str().is_none() {
                 let exception = Exception::new("this argument is not UTF-8 text")
-                    .fix("Write it in UTF-8. A file with such a name can be given as DD:NAME.");
+                    .fix("write it in UTF-8; a file with such a name can be given as DD:NAME");
                 self.script.lose(exception.at(&source.span(range.clone())));
             }
         }
@@ -128,7 +128,7 @@ impl<'a> Scanner<'a> {
             self.include(cursor);
         } else if is_call && self.in_adapter_string {
             let exception = Exception::new("a map-runner form stands inside an adapter string")
-                .fix("Close the string before it.");
+                .fix("close the string before it");
             self.script.lose(exception.at(&cursor.take(word.len())));
             cursor.take_all().mask();
         } else if is_put {

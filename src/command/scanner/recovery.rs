@@ -75,26 +75,26 @@ impl Scanner<'_> {
         let subcommand = nearest(word, SUBCOMMANDS.iter().map(|each| each.name));
         let fix = match (self.previous, subcommand, Name::find(word)) {
             (Some(name), ..) if may_hold_secret(name) => {
-                format!("If it belongs to the value of {name}, put the whole value in quotes.")
+                format!("if it belongs to the value of {name}, put the whole value in quotes")
             }
             (_, Some(subcommand), _) if is_first || word == subcommand => {
-                format!("For the subcommand, write `kput {subcommand}`: first, and in lower case.")
+                format!("for the subcommand, write `kput {subcommand}`: first, and in lower case")
             }
-            (.., Some(name)) => format!("For the command, write {name}."),
+            (.., Some(name)) => format!("for the command, write {name}"),
             (Some(Name::InputFile), ..) => {
-                "Give each file its own -IF. Put a glob, or a name with blanks, in quotes."
+                "give each file its own -IF; put a glob, or a name with blanks, in quotes"
                     .to_owned()
             }
             (Some(name), ..) if name.entry().kind == Kind::Flag => {
-                format!("{name} takes no value: write it alone, or leave it out.")
+                format!("{name} takes no value: write it alone, or leave it out")
             }
             (Some(name), ..) => {
-                format!("If it belongs to the value of {name}, put the whole value in quotes.")
+                format!("if it belongs to the value of {name}, put the whole value in quotes")
             }
-            _ => "Write -IF FILE to load a file, and @FILE to read a control card.".to_owned(),
+            _ => "write -IF FILE to load a file, and @FILE to read a control card".to_owned(),
         };
         Exception::new("this text belongs to no command")
-            .rule("A command starts with a dash, and takes at most one value.")
+            .rule("a command starts with a dash, and takes at most one value")
             .fix(fix)
     }
 }
@@ -108,13 +108,13 @@ fn unknown(word: &str, near: Option<Name>) -> Exception {
     let options = OPTIONS.iter().map(|option| option.name);
     let option = nearest(word, options).filter(|_| word.starts_with("--"));
     let fix = match (option, lacks_blank, near) {
-        (Some(option), ..) => format!("For the option, write {option} as an argument of its own."),
-        (_, Some((name, _)), _) => format!("Did you mean {name}? Put a blank after it."),
+        (Some(option), ..) => format!("for the option, write {option} as an argument of its own"),
+        (_, Some((name, _)), _) => format!("did you mean {name}? put a blank after it"),
         (.., Some(name)) => mistakes::did_you_mean(name),
-        _ => "`kput help` lists the commands.".to_owned(),
+        _ => "`kput help` lists the commands".to_owned(),
     };
     Exception::new("unknown command")
-        .rule("A command is a dash and its short or long name, in any letter case.")
+        .rule("a command is a dash and its short or long name, in any letter case")
         .fix(fix)
 }
 

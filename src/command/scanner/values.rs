@@ -97,7 +97,9 @@ fn starts_with_digit(text: &str) -> bool {
 
 pub(super) fn can_be_glued(name: Name, rest: &str) -> bool {
     let kind = name.entry().kind;
-    kind.is_closed() && (starts_with_digit(rest) || closed_length(kind, rest).is_some())
+    // A faulty number is still this command's value, and gets its exception.
+    let is_checked_number = starts_with_digit(rest) && !matches!(kind, Kind::Unused(_));
+    kind.is_closed() && (is_checked_number || closed_length(kind, rest).is_some())
 }
 
 /// The length of the closed value that `word` is, or starts with before it runs into a command.
@@ -167,15 +169,15 @@ fn quoted(cursor: &mut Cursor) -> Result<Typed, Fault> {
         let plus = cursor.take_rest();
         if !(cursor.skip_blanks() && cursor.rest().starts_with(QUOTES)) {
             let exception = Exception::new("no quoted text follows this +")
-                .rule("A + after a closing quote joins the next line's quoted text to the value.")
-                .fix("Start the next line with a quote, or remove the +.");
+                .rule("a + after a closing quote joins the next line's quoted text to the value")
+                .fix("start the next line with a quote, or remove the +");
             return Err(broken(exception, plus));
         }
     };
     if !cursor.at_word_end() {
         let exception = Exception::new("text follows a closing quote")
-            .rule("Inside quotes, a quote is written twice.")
-            .fix("Put a blank after the closing quote, or double the quote.");
+            .rule("inside quotes, a quote is written twice")
+            .fix("put a blank after the closing quote, or double the quote");
         return Err(broken(exception, cursor.take(cursor.word().len())));
     }
     let outer = first.through(&last);

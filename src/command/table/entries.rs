@@ -82,7 +82,7 @@ Producer {
     }
     Topic "-TP" "-TOPIC" "TOPIC[:PARTITION]", Case, Text, "The topic, or an expression that names it" {
         rule: "Required, unless each message names its own. A missing topic is created if the cluster allows it, and the report says so.",
-        example: "-TP 'orders.${region}'",
+        example: "-FMT csv -TP 'orders.${region}'",
     }
     CreateTopic "-CTP" "-CREATETOPIC" "N[:REPLICAS]|never", Job, Layout, "Create a missing topic with N partitions, or never" {
         rule: "A topic that exists is left as it is. A created topic remains if the load fails.",

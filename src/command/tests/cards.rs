@@ -168,7 +168,7 @@ fn fixed_records_go_through_the_decoder() {
     read(&[b'x'; 80]).fails_with("record 1 of");
     card(&deck).fails_with("--card-encoding IBM037");
     card(b"-EI\n-LBL caf\xe9").fails_with("job.card:2:9");
-    card(b"-\0E\0I\0").fails_with("Save it as UTF-8");
+    card(b"-\0E\0I\0").fails_with("save it as UTF-8");
 }
 
 #[test]
@@ -194,7 +194,7 @@ fn faults_give_file_line_and_column() {
     card("* é\r\n-EI\r\n-LBL é -ACK 2").fails_with("job.card:3:13");
     card("-EI\n  @missing").fails_with("job.card:2:3");
     card("@").fails_with("no card is named");
-    card("@%DAY%.card").fails_with("Symbols are not replaced");
+    card("@%DAY%.card").fails_with("symbols are not replaced");
 }
 
 #[test]

@@ -10,8 +10,8 @@ configuration exception: -TP is given twice, with different values
   | -----     ^^^^^
   | |
   | first given here
-  = rule: A command has one value in one source and scope.
-  = fix: Remove one of them.";
+  = rule: a command has one value in one source and scope
+  = fix: remove one of them";
     let exceptions = Exceptions::from(string("-TP a -EI -TP b").exceptions);
     assert_eq!(exceptions.to_string(), expected);
     assert!(exceptions.render(true, 80).contains("\x1b["));

@@ -88,7 +88,7 @@ fn a_topic_is_found_by_any_spelling() {
     assert_eq!(topic("transactionalid", 80).unwrap(), page);
     assert_eq!(
         topic("-TIDD", 80).unwrap_err().fix_text(),
-        Some("Did you mean -TID (-TRANSACTIONALID)?")
+        Some("did you mean -TID (-TRANSACTIONALID)?")
     );
 }
 

@@ -90,21 +90,22 @@ fn an_argument_of_its_own_is_taken_whole() {
     arguments(&["-KEY", "-TP", "t"]).fails_with("the shell may have eaten it");
     arguments(&["-LM", "", "-EI"]).fails_with("the value of -LM is empty");
     arguments(&["-DLM", "X1E"]).fails_with("-DLM \"X'1E'\"");
-    arguments(&["-IF", "a.txt", "b.txt", "c.txt"]).fails_with("Put a glob");
+    arguments(&["-IF", "a.txt", "b.txt", "c.txt"]).fails_with("put a glob");
     arguments(&["-LBL", "“Nightly", "run”"]).fails_with("curled this quote");
 }
 
 #[test]
 fn each_slip_is_one_exception_that_names_it() {
     for (text, expected) in [
-        ("-TOPC t -EI", "Did you mean -TP (-TOPIC)?"),
+        ("-TOPC t -EI", "did you mean -TP (-TOPIC)?"),
         ("--columns 72", "--columns as an argument of its own"),
-        ("--topic t", "Did you mean -TP"),
-        ("-COMPRESSION lz4", "Did you mean -CT"),
-        ("-TPorders", "Did you mean -TP? Put a blank after it."),
-        ("-ACK=1", "Put a blank after it."),
-        ("-QQQQQQ -1", "`kput help` lists the commands."),
-        ("-CT lz5", "Did you mean -CT lz4?"),
+        ("--topic t", "did you mean -TP"),
+        ("-COMPRESSION lz4", "did you mean -CT"),
+        ("-TPorders", "did you mean -TP? put a blank after it"),
+        ("-ACK=1", "put a blank after it"),
+        ("-QQQQQQ -1", "`kput help` lists the commands"),
+        ("-KS bytes", "did you mean -KS bytearray?"),
+        ("-CT lz5", "did you mean -CT lz4?"),
         ("-ACK 2", "-ACK takes 0 or none"),
         ("-LM -5", "from 0 to 900000"),
         ("-RET 2147483648", "from 0 to 2147483647, or max"),
@@ -112,7 +113,7 @@ fn each_slip_is_one_exception_that_names_it() {
         ("-BM 1,5M", "no value for -BM"),
         ("-RATE 5M", "as in 5MB"),
         ("-SRV a:1,,b:2", "no value for -SRV"),
-        ("-AP acks", "-AP takes NAME=VALUE."),
+        ("-AP acks", "-AP takes NAME=VALUE"),
         ("-DLM X'1'", "pairs of hexadecimal digits"),
         ("-EI true", "-EI takes no value"),
         ("-LBL two more words -EI", "put the whole value in quotes"),
@@ -181,7 +182,7 @@ fn symbols_are_replaced_once_and_add_no_command() {
     }
     assert_eq!(string("-LM %DAY%").outline(), "-LM 131");
     string("-TP %NOPE%").fails_with("the symbol %NOPE% is not defined");
-    string("-SET Run=1 -TP %RUN%").fails_with("Did you mean %Run%?");
+    string("-SET Run=1 -TP %RUN%").fails_with("did you mean %Run%?");
     string("-SET 1A=x").fails_with("no leading digit");
     string("-ACK %DAY%").fails_with("with its symbols replaced");
 }
