@@ -1,7 +1,7 @@
 //! The help that `kput help` prints.
 
 use super::outline::{EXAMPLE, GLOSSARIES, RETURN_CODES, SECTIONS, SUBCOMMANDS, SUMMARY, Section};
-use super::wrap::wrap;
+use super::wrap;
 use super::{Row, facts, option_rows, rows, synopsis, usage_rows, with_placeholder};
 use crate::command::exception::Exception;
 use crate::command::mistakes::{did_you_mean, nearest, nearest_name};
