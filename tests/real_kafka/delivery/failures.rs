@@ -218,4 +218,5 @@ fn a_transaction_that_a_passing_fault_aborts_is_replayed_from_its_file() {
     folder.kput(&[&commands, "-IF in.txt"]).ends_with(0);
 
     assert_holds(&topic.committed(), 0..1000);
+    assert!(topic.uncommitted().len() > 1000, "nothing was aborted");
 }
