@@ -176,6 +176,8 @@ impl Load {
                 assert_eq!(leak, None);
             }
         }
+        let has_logged = run.stderr.contains("librdkafka");
+        assert!(has_logged, "nothing was searched:\n{}", run.stderr);
         // The tests judge what a user is told, which a log line must not stand in for.
         let told = run.stderr.lines().filter(|line| !line.starts_with('['));
         run.stderr = told
