@@ -275,6 +275,27 @@ fn an_unknown_property_gets_the_nearest_name_and_hides_its_value() {
 }
 
 #[test]
+fn a_secret_in_the_wrong_place_stays_hidden() {
+    for properties in [
+        "security.protocol=SSL\\\nssl.keystore.password=SECRET",
+        "ssl.keystore.password=\nmy.SECRET",
+        "ssl.keystore.certificate.chain=-----BEGIN PRIVATE KEY----- SECRET",
+        "# SECRET\racks=2",
+    ] {
+        check_file(properties, "").ends_with(12);
+    }
+}
+
+#[test]
+fn files_past_their_limits_are_refused() {
+    let run = check_file("acks=1\n".repeat(10_001), "");
+    run.has_faults(1).says("more than 10000 properties");
+    let login = format!("sasl.jaas.config={PLAIN}{};", " a=b".repeat(1001));
+    let run = check_file(login, "-SP SASL_SSL -SM PLAIN");
+    run.has_faults(1).says("1000 options");
+}
+
+#[test]
 fn a_serializer_class_chooses_the_serializer() {
     let folder = Folder::new();
     let class = "value.serializer=org.apache.kafka.common.serialization.IntegerSerializer";
@@ -305,6 +326,16 @@ fn the_transactional_sample_loads() {
         .kput_with_input(&arguments, "one\n")
         .ends_with(0);
     assert!(run.stdout.contains("payments"), "{}", run.stdout);
+}
+
+#[test]
+fn javas_timeouts_may_exceed_the_transactions() {
+    let folder = Folder::new();
+    let properties = "transactional.id=t\ntransaction.timeout.ms=30000\n\
+                      request.timeout.ms=60000\ndelivery.timeout.ms=120000";
+    folder.write("client.properties", properties);
+    let commands = "-SRV embedded -TP t -APF client.properties";
+    folder.kput_with_input(&[commands], "one\n").ends_with(0);
 }
 
 #[test]

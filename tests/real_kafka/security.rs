@@ -82,6 +82,11 @@ fn plan(folder: &Path) -> ClusterPlan {
         .listener("TLS", "SSL")
         .listener("MUTUAL", "SSL")
         .listener("MISNAMED", "SSL")
+        .listener("EXPIRED", "SSL")
+        .setting(
+            "listener.name.expired.ssl.keystore.location",
+            path("expired.p12"),
+        )
         .listener("LOGIN", "SASL_SSL")
         .listener("OPEN", "SASL_PLAINTEXT")
         .setting("ssl.keystore.location", path("broker.p12"))
@@ -114,6 +119,11 @@ fn plan(folder: &Path) -> ClusterPlan {
         plan = plan.format_argument("--add-scram").format_argument(&user);
     }
     plan
+}
+
+fn is_logged(line: &str) -> bool {
+    let first = line.split(' ').next().unwrap();
+    first.parse::<jiff::Timestamp>().is_ok()
 }
 
 /// A topic, and a folder with the input and every store.
@@ -179,7 +189,7 @@ impl Load {
         let has_logged = run.stderr.contains("librdkafka");
         assert!(has_logged, "nothing was searched:\n{}", run.stderr);
         // The tests judge what a user is told, which a log line must not stand in for.
-        let told = run.stderr.lines().filter(|line| !line.starts_with('['));
+        let told = run.stderr.lines().filter(|line| !is_logged(line));
         run.stderr = told
             .flat_map(str::split_whitespace)
             .collect::<Vec<_>>()
@@ -197,10 +207,11 @@ impl Load {
         );
     }
 
-    /// A timeout would be code 16.
+    /// A refusal that is noticed late, or never, would be a timeout with code 16.
     #[track_caller]
     fn is_refused(&self, listener: &str, commands: &str) -> Run {
-        let run = self.transaction(listener, commands).ends_with(12);
+        let commands = format!("{commands} -AP max.block.ms=15000");
+        let run = self.transaction(listener, &commands).ends_with(12);
         assert_eq!(self.topic.end_offsets(), [0]);
         run
     }

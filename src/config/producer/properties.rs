@@ -14,6 +14,8 @@ use nom::{IResult, Offset, Parser};
 use crate::command::{Exception, Source, Span};
 use crate::config::findings::Findings;
 
+const MAX_PROPERTIES: usize = 10_000;
+
 /// Not `Debug`: the value may be a secret.
 pub struct Property {
     pub name: String,
@@ -68,6 +70,11 @@ fn parse(source: &Source) -> Vec<Result<Property, Exception>> {
         } else if !rest.is_empty()
             && let Ok((after, (line, (name, (raw, value))))) = consumed(entry).parse(rest)
         {
+            if properties.len() == MAX_PROPERTIES {
+                let label = source.label();
+                let problem = format!("{label} has more than {MAX_PROPERTIES} properties");
+                return vec![Err(Exception::new(problem).fix("check the path"))];
+            }
             properties.push(property(source, range(line), range(raw), name.zip(value)));
             rest = after;
         } else {
@@ -83,34 +90,41 @@ fn property(
     pair: Option<(String, String)>,
 ) -> Result<Property, Exception> {
     let span = source.span(line);
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
-    let fault = match pair {
-        // A line of a key or a JAAS entry that lost its backslash must not be shown as a name.
-        Some((name, value)) if name.chars().all(is_in_name) && is_like_a_name(&name) => {
-            return Ok(Property {
-                name,
-                value,
-                span,
-                value_span: source.span(value_range),
-            });
+    match pair {
+        Some((name, value)) if is_like_a_name(&name) => Ok(Property {
+            name,
+            value,
+            span,
+            value_span: source.span(value_range),
+        }),
+        Some(_) => Err(stray_line(&span)),
+        None => {
+            span.mask();
+            let fault = Exception::new("this property holds a malformed \\u escape").at(&span);
+            Err(fault.fix("write four hexadecimal digits after \\u, and a backslash as \\\\"))
         }
-        Some(_) => Exception::new("this line is not a Kafka property").fix(
-            "write name=value; if the line continues the one before, \
-             end that one with a backslash and no blank after it",
-        ),
-        None => Exception::new("this property holds a malformed \\u escape")
-            .fix("write four hexadecimal digits after \\u, and a backslash itself as \\\\"),
-    };
+    }
+}
+
+/// It may be part of a key or a JAAS entry that lost its backslash, so it is not shown.
+pub fn stray_line(span: &Span) -> Exception {
     span.mask();
-    Err(fault.at(&span))
+    let fault = Exception::new("this line is not a Kafka property").at(span);
+    fault.fix(
+        "write name=value; if the line continues the one before, \
+         end that one with a backslash and no blank after it",
+    )
 }
 
 fn is_like_a_name(name: &str) -> bool {
-    const MAX_WORD: usize = "partitioner".len();
-    name.contains('.')
-        || name.len() <= MAX_WORD
-            && name.bytes().all(|it| it.is_ascii_lowercase())
-            && !name.is_empty()
+    const LONGEST_WORD: usize = 16;
+    let is_dotted = name.contains('.') && !name.contains(|c| !is_in_name(c));
+    let is_word = !name.contains(|c: char| !c.is_ascii_lowercase() && c != '_');
+    is_dotted || is_word && (1..=LONGEST_WORD).contains(&name.len())
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "._-".contains(c)
 }
 
 fn is_blank(c: char) -> bool {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use secrecy::SecretString;
 
+use super::properties::stray_line;
 use super::setting::{Layer, Setting};
 use super::treatments::{Treatment, nearest, treatment};
 use super::written::Written;
@@ -149,6 +150,10 @@ fn unknown_name(setting: &Setting) -> Exception {
     if check_native_property(name, "") != Err(NativeFault::UnknownName) {
         let reason = "kput's promises rest on librdkafka's own value of it";
         return refusal(setting, reason, "remove it");
+    }
+    if setting.layer == Layer::File && setting.text.is_empty() {
+        // It may be a password that stands on a line of its own.
+        return stray_line(&setting.span);
     }
     let fix = match nearest(name) {
         Some(nearest) => format!("did you mean {nearest}?"),

@@ -77,9 +77,7 @@ impl<'a> Written<'a> {
     }
 
     fn lay_property(&mut self, name: &str, value: &str, span: &Span, at: &Span, layer: Layer) {
-        // An unknown name may be a misspelling of a secret one.
-        let has_login = name.ends_with(".url") && value.contains('@');
-        let is_secret = !is_known(name) || is_secret_property(name) || has_login;
+        let is_secret = may_be_secret(name, value);
         if is_secret {
             at.mask();
         }
@@ -233,6 +231,14 @@ impl<'a> Written<'a> {
         let notice = format!("{} {verb} no effect: {reason}", names.join(", "));
         self.findings.notice(notice);
     }
+}
+
+/// An unknown name may be a misspelt secret one, and a stray backslash joins the next line on.
+fn may_be_secret(name: &str, value: &str) -> bool {
+    let has_login = name.ends_with(".url") && value.contains('@');
+    let has_swallowed_one = value.contains('=') && is_secret_property(value);
+    let has_pem = value.contains("-----BEGIN");
+    !is_known(name) || is_secret_property(name) || has_login || has_swallowed_one || has_pem
 }
 
 fn is_rehearsal(property: &str, setting: &Setting) -> bool {

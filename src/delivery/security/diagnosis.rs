@@ -55,7 +55,7 @@ impl Security {
         if says(&["timed out", "Timed out"]) {
             return None;
         }
-        if says(&HANG_UPS) {
+        if says(&HANG_UPS) || self.sasl.is_none() && is_dropped_at_once(error) {
             let listener = probe::listener(address?, self.tls.as_ref())?;
             return self.mismatch(&listener, &broker);
         }
@@ -91,9 +91,9 @@ impl Security {
         };
         let login = match mechanisms.as_deref() {
             Some(offered @ [_, ..]) if self.sasl.is_none() => {
-                format!(" with a login for {}", offered.join(" or "))
+                format!(" and a login ({})", offered.join(", "))
             }
-            None => " with a key store".into(),
+            None => " and a key store".into(),
             _ => String::new(),
         };
         let ours = self.protocol();
@@ -113,6 +113,16 @@ fn address(error: &str) -> Option<&str> {
         let (host, port) = word.rsplit_once(':')?;
         (!host.is_empty() && port.parse::<u16>().is_ok()).then_some(word)
     })
+}
+
+/// A listener that wants a login hangs up on the first request without one.
+fn is_dropped_at_once(error: &str) -> bool {
+    const SOON_MS: u32 = 2000;
+    let age = || {
+        let (_, state) = error.rsplit_once(" (after ")?;
+        state.split_once("ms in state UP")?.0.parse::<u32>().ok()
+    };
+    error.contains("Disconnected") && age().is_some_and(|ms| ms < SOON_MS)
 }
 
 fn without_state(text: &str) -> &str {

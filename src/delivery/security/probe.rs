@@ -41,16 +41,23 @@ pub struct Certificate {
 
 /// `None` if nothing there answers as TLS or as Kafka.
 pub fn listener(address: &str, tls: Option<&Tls>) -> Option<Listener> {
-    if let Some(mut stream) = handshake(address, tls) {
-        return Some(Listener {
+    let with_tls = || {
+        Some(Listener {
             has_tls: true,
-            mechanisms: mechanisms(&mut stream),
-        });
+            mechanisms: mechanisms(&mut handshake(address, tls)?),
+        })
+    };
+    let without_tls = || {
+        Some(Listener {
+            has_tls: false,
+            mechanisms: Some(mechanisms(&mut connect(address)?)?),
+        })
+    };
+    // Our own protocol first, so that a sound listener is never sent the other.
+    match tls {
+        Some(_) => with_tls().or_else(without_tls),
+        None => without_tls().or_else(with_tls),
     }
-    Some(Listener {
-        has_tls: false,
-        mechanisms: Some(mechanisms(&mut connect(address)?)?),
-    })
 }
 
 pub fn certificate(address: &str, tls: &Tls) -> Option<Certificate> {

@@ -1,6 +1,9 @@
 //! Each mechanism and each kind of store completes a transactional load.
 
+use std::sync::atomic::Ordering;
+
 use super::stores::{KEY_PASSWORD, STORE_PASSWORD};
+use super::tokens::BRIEF_TOKENS;
 use super::{Load, MODULES, PASSWORD, SITE};
 
 pub const LOGIN: &str = "-SP SASL_SSL -TSL root.pem -LCFL login.jaas";
@@ -85,6 +88,16 @@ fn a_java_properties_file_with_jks_and_scram_works_unedited() {
 fn oauth_fetches_a_token_with_client_credentials() {
     let (load, commands) = oauth(PASSWORD, "kafka");
     load.arrives("LOGIN", &commands);
+}
+
+#[test]
+fn a_token_is_renewed_during_a_load_that_outlasts_it() {
+    let (load, commands) = oauth(PASSWORD, "kafka");
+    load.folder.write("input.txt", "line\n".repeat(8));
+    load.transaction("LOGIN", &format!("{commands}/brief -RATE 1"))
+        .ends_with(0);
+    assert_eq!(load.topic.committed().len(), 8);
+    assert!(BRIEF_TOKENS.load(Ordering::Relaxed) > 2);
 }
 
 #[test]

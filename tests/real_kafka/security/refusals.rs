@@ -3,7 +3,7 @@
 use super::loads::{LOGIN, oauth};
 use super::stores::STORE_PASSWORD;
 use super::{Load, PASSWORD, SITE};
-use crate::rig::process::output_of;
+use crate::rig::process::{free_port, output_of};
 use crate::rig::tools::java;
 
 const WRONG: &str = "wrong-s3cr3t";
@@ -67,6 +67,22 @@ fn an_untrusted_certificate_names_its_authority() {
 fn a_certificate_for_another_host_names_that_host() {
     let run = Load::new().is_refused("MISNAMED", "-SP SSL -TSL root.pem");
     run.says("is for another host name: elsewhere.invalid");
+}
+
+#[test]
+fn an_expired_certificate_is_named() {
+    let run = Load::new().is_refused("EXPIRED", "-SP SSL -TSL root.pem");
+    run.says("certificate has expired");
+}
+
+#[test]
+fn a_token_endpoint_that_is_down_is_an_outage() {
+    let (load, commands) = oauth(PASSWORD, "kafka");
+    let down = format!("https://127.0.0.1:{}", free_port());
+    let commands = commands.replace(&SITE.tokens.url, &down) + " -AP max.block.ms=3000";
+    load.transaction("LOGIN", &commands)
+        .ends_with(16)
+        .says("token endpoint");
 }
 
 #[test]

@@ -32,16 +32,21 @@ pub fn make(folder: &Path) -> String {
             "misnamed",
             "-ext san=dns:elsewhere.invalid -signer intermediate",
         ),
+        (
+            "expired",
+            "-ext san=ip:127.0.0.1 -signer intermediate -validity 1",
+        ),
         ("client", "-signer intermediate"),
         ("stranger", "-ext bc:c"),
     ] {
-        let pair = format!("-alias {name} -dname CN={name} -keyalg EC -startdate -1d");
+        let pair = format!("-alias {name} -dname CN={name} -keyalg EC -startdate -2d");
         keytool(&format!("-genkeypair -keystore all.p12 {pair} {options}"));
     }
     let jks = format!("client.jks -deststoretype JKS -destkeypass {KEY_PASSWORD}");
     for (name, target) in [
         ("broker", "broker.p12"),
         ("misnamed", "misnamed.p12"),
+        ("expired", "expired.p12"),
         ("stranger", "stranger.p12"),
         ("client", "client.p12"),
         ("client", "client-rc2.p12 -J-Dkeystore.pkcs12.legacy"),

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use openssl::ssl::{SslAcceptor, SslMethod};
@@ -12,6 +13,9 @@ use super::{PASSWORD, stores};
 
 /// `{"alg":"none"}`, which starts every token.
 pub const HEADER: &str = "eyJhbGciOiJub25lIn0";
+
+/// How many tokens were fetched under `/token/brief`. They claim to last two seconds.
+pub static BRIEF_TOKENS: AtomicU32 = AtomicU32::new(0);
 
 pub struct TokenEndpoint {
     pub url: String,
@@ -62,7 +66,13 @@ fn answer(stream: impl Read + Write) -> std::io::Result<()> {
             let expiry = jiff::Timestamp::now().as_second() + 3600;
             let claims = json!({"sub": "alice", "scope": scope, "exp": expiry}).to_string();
             let token = format!("{HEADER}.{}.", BASE64_URL_SAFE_NO_PAD.encode(claims));
-            ("200 OK", json!({"access_token": token, "expires_in": 3600}))
+            let is_brief = head.starts_with("POST /token/brief ");
+            BRIEF_TOKENS.fetch_add(is_brief.into(), Ordering::Relaxed);
+            let lifetime = if is_brief { 2 } else { 3600 };
+            (
+                "200 OK",
+                json!({"access_token": token, "expires_in": lifetime}),
+            )
         }
         _ => ("401 Unauthorized", json!({"error": "invalid_client"})),
     };

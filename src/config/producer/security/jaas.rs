@@ -3,11 +3,13 @@
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case, take_till, take_until, take_while1};
 use nom::character::complete::{anychar, char, multispace1, satisfy};
-use nom::combinator::{cut, eof, opt, recognize};
+use nom::combinator::{cut, eof, opt, recognize, verify};
 use nom::error::{ContextError, ErrorKind, ParseError, context};
-use nom::multi::{fold_many0, many0, many0_count};
+use nom::multi::{fold_many0, many_m_n, many0, many0_count};
 use nom::sequence::{preceded, terminated};
 use nom::{Finish, Offset, Parser};
+
+const MAX_OPTIONS: usize = 1000;
 
 /// Not `Debug`, like all that holds an option.
 pub struct Module {
@@ -98,13 +100,22 @@ fn module<'a>(text: &'a str, input: &'a str) -> Parsed<'a, Module> {
         ),
         expect("a value in double quotes", value),
     );
+    let value = expect(
+        "a value without NUL",
+        verify(value, |it: &str| !it.contains('\0')),
+    );
     let option = (word, value).map(|(name, value)| ModuleOption {
         name: name.into(),
         value,
         offset: text.offset(name),
     });
-    let end = expect("an option or the closing `;`", sign(';'));
-    let (rest, (class, _, options, _)) = (word, flag, many0(option), end).parse(input)?;
+    let options = many_m_n(0, MAX_OPTIONS, option);
+    let (rest, (class, _, options)) = (word, flag, options).parse(input)?;
+    let end = match options.len() {
+        MAX_OPTIONS => "the closing `;` within the limit of 1000 options",
+        _ => "the closing `;` of its login module",
+    };
+    let (rest, _) = expect(end, sign(';')).parse(rest)?;
     let class = class.rsplit('.').next().unwrap_or(class).into();
     Ok((rest, Module { class, options }))
 }

@@ -60,7 +60,14 @@ pub fn resolve(written: &mut Written, asker: &Setting, options: &mut Options) ->
                 .fault(fault.fix("add keyTab=\"PATH\" to the JAAS entry"));
             return None;
         }
-        _ => Tickets::Cache(cache.map(|it| it.text).filter(|it| !it.contains('\0'))),
+        (unused, _) => {
+            if unused.is_some() {
+                written
+                    .findings
+                    .notice("the keytab is not used, since useKeyTab is false");
+            }
+            Tickets::Cache(cache.map(|it| it.text))
+        }
     };
     Some(Sasl::Kerberos(Kerberos {
         service: service.map_or("kafka".into(), |it| it.text),

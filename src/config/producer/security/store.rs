@@ -12,6 +12,9 @@ use openssl::x509::{X509, X509VerifyResult};
 use super::jks;
 use crate::message::serializer::http::ClientIdentity;
 
+/// Each may be compared with every other.
+const MAX_CERTIFICATES: usize = 2000;
+
 #[derive(Default)]
 pub struct Store {
     pub certificates: Vec<X509>,
@@ -39,6 +42,8 @@ pub enum StoreFault {
     KeyPassword,
     #[error("uses a format or a cipher that kput cannot read")]
     Unsupported,
+    #[error("holds more than {MAX_CERTIFICATES} certificates")]
+    TooMany,
     #[error("holds no certificate")]
     NoCertificate,
     #[error("holds no private key")]
@@ -57,7 +62,7 @@ impl From<ErrorStack> for StoreFault {
 pub fn read(bytes: &[u8], passwords: Passwords) -> Result<Store, StoreFault> {
     const JCEKS: [u8; 4] = [0xce; 4];
     const DER_SEQUENCE: u8 = 0x30;
-    match bytes {
+    let store = match bytes {
         _ if bytes.starts_with(&jks::MAGIC) => jks::read(bytes, passwords),
         _ if bytes.starts_with(&JCEKS) => Err(StoreFault::Unsupported),
         [DER_SEQUENCE, 0x80..=0x84, ..] => match Pkcs12::from_der(bytes) {
@@ -68,7 +73,11 @@ pub fn read(bytes: &[u8], passwords: Passwords) -> Result<Store, StoreFault> {
             }),
         },
         _ => pem(&String::from_utf8_lossy(bytes), passwords),
+    }?;
+    if store.certificates.len() > MAX_CERTIFICATES {
+        return Err(StoreFault::TooMany);
     }
+    Ok(store)
 }
 
 fn pkcs12(archive: &Pkcs12, passwords: Passwords) -> Result<Store, StoreFault> {

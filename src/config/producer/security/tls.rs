@@ -211,6 +211,7 @@ fn explain(
         (_, None) if is_about_password => {
             exception.fix(format!("give the password with {command}"))
         }
+        (StoreFault::TooMany, _) => exception.fix("keep only those that this cluster needs"),
         (StoreFault::Damaged, _) => {
             exception.fix("restore it from a copy, and transfer it as binary, not as text")
         }
