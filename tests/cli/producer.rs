@@ -219,6 +219,15 @@ fn a_file_saved_by_any_editor_gives_the_same_settings() {
 }
 
 #[test]
+fn quotes_and_trailing_comments_are_named_as_the_cause() {
+    for properties in ["acks=\"all\"", "linger.ms=5 # short"] {
+        check_file(properties, "")
+            .has_faults(1)
+            .says("part of the value");
+    }
+}
+
+#[test]
 fn every_property_without_effect_gets_a_notice() {
     let names = [
         "group.id",

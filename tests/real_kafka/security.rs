@@ -156,7 +156,7 @@ impl Load {
         self
     }
 
-    fn as_user(self, user: &str, password: &str) -> Self {
+    fn with_user(self, user: &str, password: &str) -> Self {
         let options = format!("username=\"{user}\" password=\"{password}\"");
         self.with_login("plain.PlainLoginModule", &options)
     }

@@ -1,11 +1,10 @@
 //! One value, whether a command, a property or a JAAS option gave it.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use crate::command::{Command, Exception, MASK, Span, Value, mask_url_credentials};
+use crate::config::files::read_bounded;
 use crate::config::findings::Row;
 
 /// The size of a properties file, a JAAS file, a key store or a keytab.
@@ -93,7 +92,12 @@ impl Setting {
 
     /// `problem` continues a sentence that starts with the name.
     pub fn fault(&self, problem: impl std::fmt::Display) -> Exception {
-        Exception::new(format!("{} {problem}", self.name)).at(&self.value_span)
+        let is_decorated = self.text.starts_with(['"', '\'']) || self.text.contains(" #");
+        let cause = match self.layer >= Layer::File && is_decorated {
+            true => "; in a property, quotes and # are part of the value",
+            false => "",
+        };
+        Exception::new(format!("{} {problem}{cause}", self.name)).at(&self.value_span)
     }
 
     pub fn number(&self, range: RangeInclusive<i64>) -> Result<i64, Exception> {
@@ -139,12 +143,9 @@ impl Setting {
     }
 
     pub fn read_file(&self) -> Result<Vec<u8>, Exception> {
-        let mut bytes = Vec::new();
-        let read = File::open(self.path())
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-        let fault = match read {
-            Ok(_) if bytes.len() as u64 <= MAX_FILE_BYTES => return Ok(bytes),
-            Ok(_) => self.fault(format!("names a file of more than {MAX_FILE_BYTES} bytes")),
+        let fault = match read_bounded(&self.path(), MAX_FILE_BYTES) {
+            Ok(Some(bytes)) => return Ok(bytes),
+            Ok(None) => self.fault(format!("names a file of more than {MAX_FILE_BYTES} bytes")),
             Err(cause) => self.fault(format!("names a file that cannot be read: {cause}")),
         };
         Err(fault.fix("check the path; a relative one starts at the working directory"))

@@ -61,7 +61,7 @@ fn pem_may_stand_inside_a_properties_file() {
 
 #[test]
 fn plain_logs_in_with_and_without_tls() {
-    let alice = || Load::new().as_user("alice", PASSWORD);
+    let alice = || Load::new().with_user("alice", PASSWORD);
     alice().arrives("LOGIN", &format!("{LOGIN} -SM PLAIN"));
     alice().arrives("OPEN", "-SP SASL_PLAINTEXT -SM PLAIN -LCFL login.jaas");
 }
@@ -121,7 +121,7 @@ fn javas_empty_identification_algorithm_skips_only_the_host_name() {
 #[test]
 fn a_failure_in_the_second_step_leaves_nothing_in_either_topic() {
     let (load, second) = (
-        Load::new().as_user("alice", PASSWORD),
+        Load::new().with_user("alice", PASSWORD),
         SITE.cluster.new_topic(1),
     );
     load.folder

@@ -26,7 +26,7 @@ fn allow(user: &str, operation: &str, resources: &[&str]) {
 #[test]
 fn a_wrong_password_is_named() {
     for mechanism in ["PLAIN", "SCRAM-SHA-512"] {
-        let load = Load::new().as_user("alice", WRONG);
+        let load = Load::new().with_user("alice", WRONG);
         let run = load.is_refused("LOGIN", &format!("{LOGIN} -SM {mechanism}"));
         run.says("wrong user name or password").says(mechanism);
     }
@@ -34,7 +34,7 @@ fn a_wrong_password_is_named() {
 
 #[test]
 fn a_mechanism_that_is_not_offered_lists_those_that_are() {
-    let load = Load::new().as_user("alice", PASSWORD);
+    let load = Load::new().with_user("alice", PASSWORD);
     let run = load.is_refused(
         "OPEN",
         "-SP SASL_PLAINTEXT -SM SCRAM-SHA-256 -LCFL login.jaas",
@@ -108,14 +108,14 @@ fn a_wrong_protocol_names_the_right_one() {
         ("PLAINTEXT", open, "use -SP PLAINTEXT"),
         ("LOGIN", open, "use -SP SASL_SSL"),
     ] {
-        let load = Load::new().as_user("alice", PASSWORD);
+        let load = Load::new().with_user("alice", PASSWORD);
         load.is_refused(listener, commands).says(right);
     }
 }
 
 #[test]
 fn each_missing_right_is_named_until_the_load_works() {
-    let load = Load::new().as_user("writer", PASSWORD);
+    let load = Load::new().with_user("writer", PASSWORD);
     let (commands, topic) = (format!("{LOGIN} -SM PLAIN"), load.topic.name.as_str());
     load.run("LOGIN", &commands)
         .ends_with(12)
@@ -124,14 +124,14 @@ fn each_missing_right_is_named_until_the_load_works() {
     allow("writer", "Write", &["--topic", topic]);
     load.is_refused("LOGIN", &commands)
         .says("Write")
-        .says(&load.id);
+        .says("TransactionalId");
     allow("writer", "Write", &["--transactional-id", &load.id]);
     load.arrives("LOGIN", &commands);
 }
 
 #[test]
 fn a_user_who_may_only_look_is_told_of_write_and_of_idempotence() {
-    let load = Load::new().as_user("reader", PASSWORD);
+    let load = Load::new().with_user("reader", PASSWORD);
     let (commands, topic) = (format!("{LOGIN} -SM PLAIN"), load.topic.name.as_str());
     allow("reader", "Describe", &["--topic", topic]);
     load.run("LOGIN", &commands)
