@@ -3,6 +3,7 @@
 use std::env;
 use std::fs::{File, OpenOptions, Permissions};
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 
 use env_logger::{Builder, Logger, Target};
@@ -80,7 +81,7 @@ fn trace_logger(job: &Job, trace: &Trace) -> Result<Logger, Exception> {
         Exception::new(format!("cannot write the trace file {path}: {error}"))
             .fix("name a file that this user may write, as in -T /tmp/load.trace")
     })?;
-    let target = Target::Pipe(Box::new(file));
+    let target = Target::Pipe(Box::new(TraceFile(Some(file))));
     Ok(builder(job)
         .filter_level(trace.level)
         .target(target)
@@ -88,6 +89,12 @@ fn trace_logger(job: &Job, trace: &Trace) -> Result<Logger, Exception> {
 }
 
 fn open(trace: &Trace) -> io::Result<File> {
+    // Opening /dev/stderr anew would empty the job log that stands behind it.
+    match trace.path.to_str() {
+        Some("/dev/stderr") => return Ok(io::stderr().as_fd().try_clone_to_owned()?.into()),
+        Some("/dev/stdout") => return Ok(io::stdout().as_fd().try_clone_to_owned()?.into()),
+        _ => {}
+    }
     let file = OpenOptions::new()
         .create(true)
         .write(true)
@@ -100,6 +107,23 @@ fn open(trace: &Trace) -> io::Result<File> {
         file.set_permissions(Permissions::from_mode(OWNER_ONLY))?;
     }
     Ok(file)
+}
+
+/// A trace that cannot be written fails no load. It ends there, and says so once.
+struct TraceFile(Option<File>);
+
+impl Write for TraceFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Some(Err(error)) = self.0.as_mut().map(|file| file.write_all(bytes)) {
+            self.0 = None;
+            console::tell(format_args!("kput: the trace file is incomplete: {error}"));
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Every line carries the time and the label, so no text can pass for a line of its own.

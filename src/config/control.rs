@@ -51,7 +51,7 @@ pub fn resolve(context: &mut Context) -> Control {
         let text = job.get(name).map(Command::text).or(name.entry().default);
         text.unwrap_or_default().to_owned()
     };
-    let control = Control {
+    let mut control = Control {
         label: text_or_default(Name::Label),
         restart: job.get(Name::LoadId).map(|id| Restart {
             load_id: id.text().to_owned(),
@@ -61,6 +61,12 @@ pub fn resolve(context: &mut Context) -> Control {
         report: job.get(Name::ReportFile).and_then(Output::named_by),
         trace: job.get(Name::Trace).and_then(trace),
     };
+    // Looking into a failed load with its own card must not wipe out its trace.
+    if let (Some(trace), Purpose::Preview | Purpose::Status | Purpose::Reset) =
+        (&mut control.trace, context.purpose)
+    {
+        trace.append = true;
+    }
     if control.restart.is_some() {
         context.show_default(job, Name::CheckpointTopic, &control.checkpoint_topic, None);
     }

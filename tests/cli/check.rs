@@ -134,7 +134,7 @@ fn all_faults_come_at_once_and_before_any_connection() {
 }
 
 #[test]
-fn a_file_behind_standard_input_is_not_overwritten() {
+fn a_redirected_file_is_not_both_input_and_output() {
     let folder = Folder::new();
     folder.write("data", "precious\n");
     let mut command = folder.command(&["-SRV embedded -TP t -RPT data"]);
@@ -145,6 +145,15 @@ fn a_file_behind_standard_input_is_not_overwritten() {
     Run::from(output)
         .ends_with(12)
         .says("is also standard input");
+
+    let appended = File::options()
+        .append(true)
+        .open(folder.path("data"))
+        .unwrap();
+    let mut command = folder.command(&["-SRV embedded -TP t -IF data -ACKFILE -"]);
+    Run::from(command.stdout(appended).output().unwrap())
+        .ends_with(12)
+        .says("is also an input");
     assert_eq!(folder.read("data"), "precious\n");
 }
 

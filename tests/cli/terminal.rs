@@ -225,6 +225,37 @@ fn the_trace_file_is_private_and_names_the_job_in_each_line() {
 }
 
 #[test]
+fn only_a_load_starts_its_trace_anew_and_never_the_log_behind_standard_error() {
+    let folder = Folder::new();
+    folder.write("lines", "a\n").write("log", "earlier\n");
+    folder.kput(&["preview", "-IF lines -T log"]).ends_with(0);
+    let log = File::options()
+        .append(true)
+        .open(folder.path("log"))
+        .unwrap();
+    run(folder
+        .command(&[LOAD, "-IF lines -T /dev/stderr"])
+        .stderr(log))
+    .ends_with(0);
+    let log = folder.read("log");
+    assert!(log.starts_with("earlier\n"), "{log}");
+    assert_eq!(
+        log.matches("kput::report: Kafka Producer:").count(),
+        2,
+        "{log}"
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_trace_file_is_mentioned_and_fails_no_load() {
+    let run = Folder::new()
+        .kput_with_input(&[LOAD, "-T /dev/full"], "a\n")
+        .ends_with(0);
+    assert_eq!(run.stderr.matches("trace file is incomplete").count(), 1);
+}
+
+#[test]
 fn colour_is_for_terminals_that_want_it() {
     let folder = Folder::new();
     let shown = |no_color: &str| {

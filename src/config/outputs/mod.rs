@@ -103,6 +103,7 @@ fn targets(steps: &mut [Step], context: &Context) -> Vec<Target> {
     {
         targets.push(Target::new(command, "report file", &path));
     }
+    targets.extend(standard_output(context));
     for step in steps
         .iter_mut()
         .filter(|step| step.execution != Execution::Disabled)
@@ -115,7 +116,7 @@ fn targets(steps: &mut [Step], context: &Context) -> Vec<Target> {
             // Steps may share their receipts, and the run knows a file by its path.
             match targets
                 .iter()
-                .find(|it| it.name == target.name && it.identity.is_same(&target.identity))
+                .find(|it| it.role == target.role && it.identity.is_same(&target.identity))
             {
                 Some(earlier) => path.clone_from(&earlier.path),
                 None => targets.push(target),
@@ -136,6 +137,19 @@ fn targets(steps: &mut [Step], context: &Context) -> Vec<Target> {
         }
     }
     targets
+}
+
+/// Receipts and the report may share standard output, which the shell may have sent to a file.
+fn standard_output(context: &Context) -> Option<Target> {
+    let of_steps = context
+        .script
+        .steps
+        .iter()
+        .flat_map(|step| Scope(&step.commands).all(Name::AcknowledgmentFile));
+    let mut commands = context.job().all(Name::ReportFile).chain(of_steps);
+    let command = commands.find(|it| Output::named_by(it) == Some(Output::StandardOutput))?;
+    let target = Target::new(command, "redirected output", Path::new("/dev/stdout"));
+    (context.purpose == Purpose::Load && target.identity.is_file()).then_some(target)
 }
 
 /// Finds now what would otherwise show only after records have been sent.
