@@ -94,8 +94,10 @@ fn options(scope: Scope, context: &mut Context) -> Option<CopybookOptions> {
                 .set(name, value)
                 .map_err(|error| in_value(command, error)),
         };
-        is_sound &= context.findings.keep(set).is_some();
-        earlier.push((name, value.trim(), command));
+        match context.findings.keep(set) {
+            Some(()) => earlier.push((name, value.trim(), command)),
+            None => is_sound = false,
+        }
     }
     is_sound.then_some(options)
 }

@@ -77,14 +77,13 @@ fn sources(step: &command::Step, context: &mut Context) -> Vec<Source> {
     context.effect(scope, Name::InputFile, true, &[], "");
     context.show_default(scope, Name::InputFile, "standard input", None);
     let mut seen = HashSet::new();
-    for path in scope.all(Name::InputFile).filter_map(Command::path) {
-        if !seen.insert(path) {
-            let notice = format!(
-                "-IF names {} more than once, and each is loaded",
-                path.display()
-            );
-            context.findings.notice(notice);
-        }
+    let mut paths = scope.all(Name::InputFile).filter_map(Command::path);
+    if let Some(path) = paths.find(|path| !seen.insert(*path)) {
+        let notice = format!(
+            "-IF names {} more than once, and each is loaded",
+            path.display()
+        );
+        context.findings.notice(notice);
     }
     let source = |path: &Path| match path.to_str() {
         Some("-" | "/dev/stdin" | "/dev/fd/0") => Source::StandardInput,

@@ -227,9 +227,9 @@ fn judge_topics(written: &command::Step, context: &mut Context) {
 /// An empty case shields its records from later cases. The last one has none to shield from.
 fn judge_last_case(written: &command::Step, context: &mut Context) {
     let last = written.cases.len().saturating_sub(1);
-    for (index, case) in written.cases.iter().enumerate() {
-        let works = index < last || step::own_commands(case, written).next().is_some();
-        let when = Scope(std::slice::from_ref(&case.when));
+    for (index, (when, own)) in step::own_commands(written).enumerate() {
+        let works = index < last || !own.is_empty();
+        let when = Scope(std::slice::from_ref(when));
         let fix = "put the message commands for its records after it (-OMIT leaves records out)";
         context.effect(when, Name::When, works, Name::ALL, fix);
     }

@@ -1,5 +1,8 @@
 //! The commands of each step, to a [`Step`].
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use super::context::{Context, Scope};
 use super::findings::Row;
 use super::job::{Execution, Output, Receipts, Rejects, Step};
@@ -29,20 +32,24 @@ pub fn resolve_all(context: &mut Context) -> Vec<Step> {
 
 /// The commands of a step and of its cases, each once.
 pub fn every_command(step: &command::Step) -> impl Iterator<Item = &Command> {
-    let of_cases = step
-        .cases
-        .iter()
-        .flat_map(|case| [&case.when].into_iter().chain(own_commands(case, step)));
+    let of_cases = own_commands(step).flat_map(|(when, own)| [when].into_iter().chain(own));
     step.commands.iter().chain(of_cases)
 }
 
-/// The commands of a case that it does not inherit from its step.
-pub fn own_commands<'a>(
-    case: &'a command::Case,
-    step: &'a command::Step,
-) -> impl Iterator<Item = &'a Command> {
-    let is_own = |command: &&Command| !step.commands.iter().any(|it| it.span == command.span);
-    case.commands.iter().filter(is_own)
+/// Each `-WHEN`, with the commands that it does not inherit from its step.
+pub fn own_commands(step: &command::Step) -> impl Iterator<Item = (&Command, Vec<&Command>)> {
+    let inherited: HashSet<_> = step.commands.iter().map(place_of).collect();
+    step.cases.iter().map(move |case| {
+        let own = case
+            .commands
+            .iter()
+            .filter(|it| !inherited.contains(&place_of(it)));
+        (&case.when, own.collect())
+    })
+}
+
+fn place_of(command: &Command) -> (&str, Range<usize>) {
+    (command.span.label(), command.span.range())
 }
 
 fn resolve(written: &command::Step, context: &mut Context) -> Step {
@@ -99,12 +106,12 @@ fn show(written: &command::Step, context: &mut Context) {
     rows.extend(others);
     rows.sort_by_cached_key(|row| Name::find(&row.name).map(|name| name as usize));
     context.end_section(name, None);
-    for case in &written.cases {
+    for (when, own) in own_commands(written) {
         context
             .findings
             .rows
-            .extend(own_commands(case, written).map(Row::written));
-        context.end_section(name, Some(case.when.text()));
+            .extend(own.into_iter().map(Row::written));
+        context.end_section(name, Some(when.text()));
     }
 }
 

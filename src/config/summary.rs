@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 
 use super::findings::Row;
+use crate::command::help::wrap;
 use crate::command::printable;
 
 /// A longer value pushes the rest of its own line aside, and leaves the other lines as they are.
@@ -161,20 +162,8 @@ impl Table {
     /// Breaks `text` at blanks. Later lines start below its first word.
     fn wrap(&mut self, lead: &str, text: &str) {
         let indent = lead.chars().count();
-        self.text.push_str(lead);
-        let mut column = indent;
-        for (index, word) in printable(text).split(' ').enumerate() {
-            let length = word.chars().count();
-            if index > 0 && column + 1 + length > self.width {
-                let _ = write!(self.text, "\n{:indent$}", "");
-                column = indent;
-            } else if index > 0 {
-                self.text.push(' ');
-                column += 1;
-            }
-            self.text.push_str(word);
-            column += length;
-        }
-        self.text.push('\n');
+        let lines = wrap(&printable(text), self.width.saturating_sub(indent));
+        let line_break = format!("\n{:indent$}", "");
+        let _ = writeln!(self.text, "{lead}{}", lines.join(&line_break));
     }
 }

@@ -158,6 +158,14 @@ fn a_redirected_file_is_not_both_input_and_output() {
 }
 
 #[test]
+fn a_glob_in_the_working_directory_does_not_take_in_an_output() {
+    for glob in ["*.txt", "./*.txt", "**/*.txt"] {
+        let run = Folder::new().kput(&["check", "-IF", glob, "-MAXREJ 1 -REJ bad.txt"]);
+        run.ends_with(12).says("bad.txt would be read as input");
+    }
+}
+
+#[test]
 fn a_card_on_standard_input_leaves_none_for_the_data() {
     let run = Folder::new().kput_with_input(&["check", "@-"], "-TP t -IF -");
     run.ends_with(12).says("standard input");

@@ -1,31 +1,56 @@
 //! Tells whether two paths lead to one file, however they are spelt and whether or not it exists.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
-use crate::input::{GLOB_OPTIONS, expand_glob};
+use crate::input::GLOB_OPTIONS;
 
 /// As many symbolic links as Linux follows.
 const MAX_LINKS: usize = 40;
 
-/// A device and an inode.
-type Node = (u64, u64);
+/// Equal for all the names of one file.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Key {
+    /// The device and inode of the file, or of the nearest folder above it that exists.
+    node: (u64, u64),
+    /// The names that lead from the file up to that folder.
+    missing: Vec<OsString>,
+}
 
-/// A path after its last link.
+impl Key {
+    fn of(path: &Path) -> Self {
+        let mut missing = Vec::new();
+        for path in path.ancestors() {
+            if let Ok(metadata) = fs::metadata(or_here(path)) {
+                let node = (metadata.dev(), metadata.ino());
+                return Self { node, missing };
+            }
+            missing.extend(path.file_name().map(OsStr::to_owned));
+        }
+        Self {
+            node: (0, 0),
+            missing,
+        }
+    }
+}
+
 pub struct Identity {
+    pub key: Key,
+    /// Of the folder that holds the file.
+    pub folder: Key,
+    /// After its last link.
     path: PathBuf,
     metadata: Option<Metadata>,
-    folder: Option<Node>,
 }
 
 impl Identity {
-    pub fn of(path: &Path) -> Self {
-        let metadata = fs::metadata(path).ok();
-        let mut path: PathBuf = path.components().collect();
+    pub fn of(written: &Path) -> Self {
+        let metadata = fs::metadata(written).ok();
+        let mut path: PathBuf = written.components().collect();
         // Writing through a dangling link creates its target.
         for _ in 0..MAX_LINKS {
             let Ok(target) = fs::read_link(&path) else {
@@ -33,9 +58,9 @@ impl Identity {
             };
             path = folder_of(&path).join(target);
         }
-        let folder = fs::metadata(folder_of(&path)).ok().filter(Metadata::is_dir);
         Self {
-            folder: folder.as_ref().map(node),
+            key: Key::of(if metadata.is_some() { written } else { &path }),
+            folder: Key::of(folder_of(&path)),
             path,
             metadata,
         }
@@ -51,73 +76,58 @@ impl Identity {
 
     /// A device or a pipe, such as `/dev/null`: there is nothing in it to overwrite.
     pub fn is_stream(&self) -> bool {
-        self.metadata.is_some() && !self.is_file() && !self.is_folder()
+        self.exists() && !self.is_file() && !self.is_folder()
+    }
+
+    pub fn exists(&self) -> bool {
+        self.metadata.is_some()
     }
 
     /// The folder that would have to hold the file, if there is no such folder.
     pub fn missing_folder(&self) -> Option<&Path> {
-        (self.metadata.is_none() && self.folder.is_none()).then(|| folder_of(&self.path))
-    }
-
-    pub fn is_same(&self, other: &Self) -> bool {
-        match (self.node(), other.node()) {
-            (None, None) if self.folder.is_none() => self.path == other.path,
-            (None, None) => self.folder == other.folder && self.name() == other.name(),
-            (one, other) => one == other,
-        }
-    }
-
-    /// Whether writing here could overwrite `other`: it is that file, or the folder that holds it.
-    pub fn covers(&self, other: &Self) -> bool {
-        self.is_same(other)
-            || self.is_folder() && self.node() == other.folder
-            || other
-                .missing_folder()
-                .is_some_and(|folder| self.is_same(&Self::of(folder)))
-    }
-
-    /// Whether a glob takes in this file, now or once it has been written.
-    pub fn is_matched_by(&self, glob: &Path) -> bool {
-        let Some(name) = glob.file_name().and_then(OsStr::to_str) else {
-            return false;
-        };
-        let name_matches = Pattern::new(name)
-            .is_ok_and(|it| it.matches_with(&self.name().to_string_lossy(), GLOB_OPTIONS));
-        let is_own_folder = |folder: PathBuf| {
-            Self::of(&folder)
-                .node()
-                .is_some_and(|it| Some(it) == self.folder)
-        };
-        // Other names for the file can be found only by looking at every match.
-        name_matches && folders_of(glob).into_iter().any(is_own_folder)
-            || self.metadata.is_some()
-                && expand_glob(glob)
-                    .into_iter()
-                    .flatten()
-                    .any(|path| self.covers(&Self::of(&path)))
-    }
-
-    fn node(&self) -> Option<Node> {
-        self.metadata.as_ref().map(node)
-    }
-
-    fn name(&self) -> &OsStr {
-        self.path.file_name().unwrap_or_default()
+        Some(folder_of(&self.path)).filter(|folder| !self.exists() && !folder.is_dir())
     }
 }
 
-fn node(metadata: &Metadata) -> Node {
-    (metadata.dev(), metadata.ino())
+/// Where a glob looks, which takes in files that are not written yet.
+pub struct Reach {
+    name: Pattern,
+    folders: Vec<Key>,
+}
+
+impl Reach {
+    pub fn of(glob: &Path) -> Option<Self> {
+        Some(Self {
+            name: Pattern::new(glob.file_name()?.to_str()?).ok()?,
+            folders: folders_of(glob)
+                .iter()
+                .map(|folder| Key::of(folder))
+                .collect(),
+        })
+    }
+
+    pub fn takes_in(&self, file: &Identity) -> bool {
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+        self.name.matches_with(&name, GLOB_OPTIONS) && self.folders.contains(&file.folder)
+    }
+
+    pub fn looks_in(&self, folder: &Identity) -> bool {
+        self.folders.contains(&folder.key)
+    }
+}
+
+fn or_here(path: &Path) -> &Path {
+    if path.as_os_str().is_empty() {
+        Path::new(".")
+    } else {
+        path
+    }
 }
 
 fn folder_of(path: &Path) -> &Path {
-    let parent = path
-        .parent()
-        .filter(|parent| !parent.as_os_str().is_empty());
-    parent.unwrap_or(Path::new("."))
+    or_here(path.parent().unwrap_or(path))
 }
 
-/// The folders in which a glob looks for files.
 fn folders_of(glob: &Path) -> Vec<PathBuf> {
     let parent = folder_of(glob);
     let matches = parent.to_str().and_then(|pattern| glob::glob(pattern).ok());

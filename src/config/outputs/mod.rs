@@ -2,18 +2,21 @@
 
 mod identity;
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::context::{Context, Scope};
 use super::job::{Execution, Output, Purpose, Step};
 use super::step::every_command;
 use crate::command::{Command, Exception, Name, Span};
-use crate::input::{Framing, Source, is_glob};
-use identity::Identity;
+use crate::input::{Framing, Source, expand_glob, is_glob};
+use identity::{Identity, Key, Reach};
 
 const RULE: &str = "no output file is also an input, a card or another output";
 const INPUT: &str = "an input";
 const REASONS: &str = "file of reject reasons";
+
+type Written<'a> = HashMap<&'a Key, &'a Target>;
 
 struct Target {
     name: Name,
@@ -79,16 +82,21 @@ impl Target {
 pub fn judge(steps: &mut [Step], context: &mut Context) {
     let mut targets = targets(steps, context);
     targets.retain(|target| is_writable(target, context) && !target.identity.is_stream());
-    for (index, target) in targets.iter().enumerate() {
-        let overlaps = |it: &&Target| {
-            it.identity.covers(&target.identity) || target.identity.covers(&it.identity)
-        };
-        if let Some(earlier) = targets[..index].iter().find(overlaps) {
+    let mut written = Written::new();
+    for target in &targets {
+        let earlier = *written.entry(&target.identity.key).or_insert(target);
+        if !std::ptr::eq(earlier, target) {
             context.findings.exceptions.extend(target.overlap(earlier));
         }
     }
+    for target in &targets {
+        if let Some(folder) = written.get(&target.identity.folder) {
+            let problem = format!("is inside the {}", folder.role);
+            context.fault(target.clash(problem, Some(&folder.place), "rejected files go here"));
+        }
+    }
     if !targets.is_empty() {
-        judge_inputs(&targets, steps, context);
+        judge_inputs(&targets, &written, steps, context);
     }
 }
 
@@ -104,6 +112,7 @@ fn targets(steps: &mut [Step], context: &Context) -> Vec<Target> {
         targets.push(Target::new(command, "report file", &path));
     }
     targets.extend(standard_output(context));
+    let mut receipts: HashMap<Key, PathBuf> = HashMap::new();
     for step in steps
         .iter_mut()
         .filter(|step| step.execution != Execution::Disabled)
@@ -114,12 +123,12 @@ fn targets(steps: &mut [Step], context: &Context) -> Vec<Target> {
         {
             let target = Target::new(command, "receipt file", path);
             // Steps may share their receipts, and the run knows a file by its path.
-            match targets
-                .iter()
-                .find(|it| it.role == target.role && it.identity.is_same(&target.identity))
-            {
-                Some(earlier) => path.clone_from(&earlier.path),
-                None => targets.push(target),
+            match receipts.get(&target.identity.key) {
+                Some(earlier) => path.clone_from(earlier),
+                None => {
+                    receipts.insert(target.identity.key.clone(), path.clone());
+                    targets.push(target);
+                }
             }
         }
         if let (Some(command), Some(rejects)) = (scope.get(Name::RejectFile), &step.rejects) {
@@ -177,7 +186,7 @@ fn is_writable(target: &Target, context: &mut Context) -> bool {
     false
 }
 
-fn judge_inputs(targets: &[Target], steps: &[Step], context: &mut Context) {
+fn judge_inputs(targets: &[Target], written: &Written, steps: &[Step], context: &mut Context) {
     let script = context.script;
     let mut read: Vec<(&Path, Option<&Span>, &str)> = Vec::new();
     read.extend(
@@ -208,22 +217,43 @@ fn judge_inputs(targets: &[Target], steps: &[Step], context: &mut Context) {
     {
         read.push((Path::new("/dev/stdin"), None, "standard input"));
     }
-    for (path, place, role) in read {
-        let identity = Identity::of(path);
-        let is_glob = role == INPUT && is_glob(path);
-        for target in targets {
-            let problem = match () {
-                () if is_glob && target.identity.is_matched_by(path) => {
-                    "would be read as input".to_owned()
-                }
-                () if !target.identity.covers(&identity) => continue,
-                () if target.is_folder => format!("holds {role}"),
-                () => format!("is also {role}"),
-            };
+    let mut seen = HashSet::new();
+    for (path, place, role) in read.into_iter().filter(|(path, ..)| seen.insert(*path)) {
+        if role == INPUT && is_glob(path) {
+            for target in read_by_glob(path, targets, written) {
+                context
+                    .findings
+                    .fault(target.clash("would be read as input", place, "read here"));
+            }
+        } else if let Some(target) = overwriting(path, written) {
+            let verb = if target.is_folder { "holds" } else { "is also" };
             context
                 .findings
-                .exceptions
-                .push(target.clash(problem, place, "read here"));
+                .fault(target.clash(format!("{verb} {role}"), place, "read here"));
         }
     }
+}
+
+/// The output that is this file, or the folder that holds it.
+fn overwriting<'a>(path: &Path, written: &Written<'a>) -> Option<&'a Target> {
+    let Identity { key, folder, .. } = Identity::of(path);
+    written.get(&key).or(written.get(&folder)).copied()
+}
+
+/// The outputs that a glob takes in, now or once they are written.
+fn read_by_glob<'a>(glob: &Path, targets: &'a [Target], written: &Written<'a>) -> Vec<&'a Target> {
+    let reach = Reach::of(glob);
+    let is_reached = |target: &&Target| {
+        reach.as_ref().is_some_and(|reach| match target.is_folder {
+            true => reach.looks_in(&target.identity),
+            false => reach.takes_in(&target.identity),
+        })
+    };
+    let mut found: Vec<_> = targets.iter().filter(is_reached).collect();
+    // Other names for a file can be found only by looking at every match.
+    if found.is_empty() && targets.iter().any(|target| target.identity.exists()) {
+        let mut matches = expand_glob(glob).into_iter().flatten();
+        found.extend(matches.find_map(|path| overwriting(&path, written)));
+    }
+    found
 }

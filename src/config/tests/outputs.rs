@@ -115,6 +115,10 @@ fn whole_files_are_rejected_into_a_folder_of_their_own() {
     let problems = |rest: &str| folder.problems(&format!("-RECFM WHOLE -MAXREJ 1 {rest}"));
     assert_eq!(problems("-IF ~/in/* -REJ ~/bad/"), [""; 0]);
     assert_eq!(
+        problems("-IF f -REJ ~/in -RPT ~/in/r"),
+        ["the report file ~/in/r is inside the reject folder"]
+    );
+    assert_eq!(
         problems("-IF ~/in/a.txt -REJ ~/alias"),
         ["the reject folder ~/alias holds an input"]
     );
