@@ -219,7 +219,7 @@ impl Invocation {
             Some("72") => Columns::Numbered,
             Some("80") => Columns::Whole,
             Some(_) => {
-                let fix = "write --columns 72 to drop columns 73 to 80 of a card, or --columns 80 to keep them";
+                let fix = "write 72 to drop columns 73 to 80 of a card, or 80 to keep them";
                 return Err(Exception::new("--columns is 72 or 80").fix(fix));
             }
         };

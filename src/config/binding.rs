@@ -6,8 +6,8 @@ use crate::command::{Command, Exception, Name};
 use crate::input::fields::path::is_name_character;
 use crate::input::fields::{BindError, Decoder, Form};
 use crate::input::{Format, Preamble};
-use crate::message::Mapper;
 use crate::message::serializer::{Schemas, SerializerSettings, check_offline};
+use crate::message::{HeaderRule, Mapper};
 
 /// The commands whose values refer to fields or subjects.
 const REFERRING: &[Name] = &[
@@ -40,12 +40,13 @@ pub fn bind_early(step: &Step, context: &mut Context) {
         Format::Text { .. } if Scope(&step.commands).has(Name::Copybook) => return,
         _ => {}
     }
-    for error in bind(step, &preamble, context.purpose) {
+    for error in bind(step, &preamble, context) {
         context.fault(step.locate(&error));
     }
 }
 
-fn bind(step: &Step, preamble: &Preamble, purpose: Purpose) -> Vec<BindError> {
+fn bind(step: &Step, preamble: &Preamble, context: &Context) -> Vec<BindError> {
+    let (purpose, has_registry) = (context.purpose, context.producer.names_registry);
     let mut decoder = match Decoder::new(&step.input, preamble) {
         Ok(decoder) => decoder,
         Err(errors) => return errors,
@@ -55,6 +56,14 @@ fn bind(step: &Step, preamble: &Preamble, purpose: Purpose) -> Vec<BindError> {
     for rule in cases.chain([&mut mapping.base]) {
         for serializer in [&mut rule.key_serializer, &mut rule.value_serializer] {
             if serializer.schema().is_some() && !can_try_schema(serializer, purpose) {
+                *serializer = SerializerSettings::String;
+            }
+        }
+        // Without a registry a header's schema can never be found, which binding says.
+        for header in rule.headers.iter_mut().filter(|_| has_registry) {
+            if let HeaderRule::Named { serializer, .. } = header
+                && serializer.schema().is_some()
+            {
                 *serializer = SerializerSettings::String;
             }
         }
@@ -110,6 +119,7 @@ pub fn locate(commands: &[Command], error: &BindError) -> Exception {
     // A subject that is not written out follows from the topic and the serializer.
     let implied_by = match culprit {
         _ if culprit.starts_with('$') => None,
+        _ if culprit.ends_with("-header") => Scope(commands).get(Name::MessageHeader),
         _ if culprit.ends_with("-key") => {
             Scope(commands).first_of(&[Name::KeySchemaFile, Name::KeySerializer])
         }

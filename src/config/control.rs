@@ -8,6 +8,7 @@ use super::context::{Context, Scope};
 use super::findings::Row;
 use super::input::reads_pipe;
 use super::job::{CommitInterval, Execution, Output, Purpose, Restart, Step, Trace};
+use super::serializers::uses_schema;
 use crate::command::{Command, Exception, Group, Name, TraceLevel, Value};
 use crate::delivery::Reconnect;
 use crate::message::{TOPIC_RULE, is_topic_name};
@@ -164,17 +165,15 @@ pub fn judge_steps(control: &Control, steps: &[Step], context: &mut Context) {
         Purpose::Status | Purpose::Reset => return,
         Purpose::Load | Purpose::Check | Purpose::Preview => {}
     }
-    let uses_schemas = |step: &Step| {
-        let mut rules = step.mapping.rules();
-        rules.any(|rule| {
-            rule.key_serializer
-                .schema()
-                .or(rule.value_serializer.schema())
-                .is_some()
-        })
-    };
-    let is_used = steps.iter().any(uses_schemas);
-    let causes = [Name::KeySerializer, Name::ValueSerializer];
+    let is_used = steps
+        .iter()
+        .flat_map(|step| step.mapping.rules())
+        .any(uses_schema);
+    let causes = [
+        Name::KeySerializer,
+        Name::ValueSerializer,
+        Name::MessageHeader,
+    ];
     let fix = "only avro and json_sr use a registry: choose one with -VS or -KS; \
                on a card that many jobs share, write it as -AP schema.registry.url=URL";
     context.effect(

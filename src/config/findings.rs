@@ -1,6 +1,5 @@
 //! What the validator gathers on its way: faults, notices and the settings that `check` shows.
 
-pub(crate) use crate::command::MASK;
 use crate::command::{Command, Exception, Span, Value};
 
 #[derive(Debug, Default)]
@@ -48,7 +47,7 @@ pub(crate) struct Row {
 }
 
 impl Row {
-    /// A default, until [`Row::at`] says where it was written. Pass [`MASK`] for a secret.
+    /// A default, until [`Row::at`] says where it was written. A secret must be masked already.
     pub fn new(name: impl Into<String>, value: impl ToString) -> Self {
         Self {
             name: name.into(),

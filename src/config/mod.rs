@@ -46,10 +46,7 @@ use std::str::FromStr;
 
 pub use copybook::read_copybook;
 pub use input::card_decoder;
-pub(crate) use job::{
-    CommitInterval, ControlTotal, Execution, Expected, Measure, Output, Receipts, Rejects, Restart,
-    Step,
-};
+pub(crate) use job::{CommitInterval, ControlTotal, Execution, Expected, Measure, Output, Step};
 pub use job::{Job, Purpose, Trace};
 pub use summary::{Setting, Summary};
 

@@ -5,6 +5,7 @@ use super::context::{Context, Scope};
 use super::findings::Row;
 use crate::command::{Command, Exception, Name, Span};
 use crate::message::serializer::{SerializerSettings, check_offline};
+use crate::message::{HeaderRule, Rule};
 
 /// The commands that describe one part of a message.
 pub struct Part {
@@ -32,6 +33,15 @@ pub fn value_is_bytes(scope: Scope, context: &Context) -> bool {
     VALUE
         .stated(scope, context)
         .is_some_and(|(it, _)| it == SerializerSettings::Bytes)
+}
+
+pub fn uses_schema(rule: &Rule) -> bool {
+    let of_headers = rule.headers.iter().filter_map(|header| match header {
+        HeaderRule::Named { serializer, .. } => Some(serializer),
+        HeaderRule::Rest => None,
+    });
+    let mut all = of_headers.chain([&rule.key_serializer, &rule.value_serializer]);
+    all.any(|serializer| serializer.schema().is_some())
 }
 
 impl Part {

@@ -170,12 +170,16 @@ fn is_writable(target: &Target, context: &mut Context) -> bool {
     }
     let fault = match identity.missing_folder() {
         Some(_) if target.role == REASONS => return false,
-        Some(folder) => target.fault("is in a folder that does not exist").fix(format!("create {}", folder.display())),
+        Some(folder) => target
+            .fault("is in a folder that does not exist")
+            .fix(format!("create {}", folder.display())),
         None if target.is_folder && identity.is_file() => target
             .fault("is a file")
-            .rule("where each file is one record, -REJ names a folder that receives the rejected files")
+            .rule("where each file is one record, -REJ is a folder for the rejected files")
             .fix("name a folder, or a path that does not exist yet"),
-        None if !target.is_folder && identity.is_folder() => target.fault("is a folder").fix("name a file"),
+        None if !target.is_folder && identity.is_folder() => {
+            target.fault("is a folder").fix("name a file")
+        }
         None if target.name == Name::RejectFile && identity.is_stream() => target
             .fault("is a device or a pipe")
             .rule("no record is dropped, and the reasons are written beside the rejects")

@@ -96,6 +96,13 @@ fn a_registry_among_the_properties_need_not_be_used() {
 }
 
 #[test]
+fn a_header_with_a_schema_needs_the_registry_too() {
+    let commands = "-TP t -FMT json -MH h:avro=$v";
+    assert_eq!(problems(&format!("{REGISTRY} {commands}")), [""; 0]);
+    assert!(problems(commands)[0].contains("registry"));
+}
+
+#[test]
 fn subject_file_and_registration_reach_the_serializer() {
     let folder = Folder::with(&[("r.avsc", &format!("\u{feff}{SCHEMA}"))]);
     let job = folder.job(&format!(
