@@ -1,4 +1,4 @@
-//! Loads files into Kafka from batch jobs.
+#![doc = include_str!("../docs/library.md")]
 
 pub mod command;
 pub mod config;

@@ -2,20 +2,6 @@
 //!
 //! The functions here are async so that a program can go on meanwhile. The work itself runs on
 //! plain threads, so they suit any runtime. Dropping one of their futures stops its job.
-//!
-//! ```
-//! use kput::config::Job;
-//! use kput::job::{self, Control, ReturnCode};
-//!
-//! # #[tokio::main(flavor = "current_thread")]
-//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let commands = "-SRV embedded -TP payments -ACK -1 -RET 3 -EI -TID tx1 -KSEP '|' -IF samples/payments.txt";
-//! let report = job::load(&commands.parse::<Job>()?, &Control::new()).await;
-//! assert_eq!(report.code(), ReturnCode::Success);
-//! assert_eq!(report.records().delivered, 10);
-//! # Ok(())
-//! # }
-//! ```
 
 mod audit;
 mod checkpoint;

@@ -36,26 +36,6 @@ pub struct Message<'a> {
 }
 
 /// A connection for messages from memory.
-///
-/// ```
-/// use kput::command;
-/// use kput::config::{self, Purpose};
-/// use kput::job::{Message, Producer};
-///
-/// # #[tokio::main(flavor = "current_thread")]
-/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// let commands = command::parse("-SRV embedded -ACK all -RET max -EI -TID orders");
-/// let mut producer = Producer::connect(&config::validate(commands, Purpose::Connect)?).await?;
-///
-/// let mut transaction = producer.begin();
-/// let order = Message { topic: "orders", key: Some(b"4711"), value: Some(b"paid"), ..Message::default() };
-/// transaction.send(order).await?;
-/// transaction.send(Message { topic: "audit", ..order }).await?;
-/// let partitions = transaction.commit().await?;
-/// assert_eq!(partitions.len(), 2);
-/// # Ok(())
-/// # }
-/// ```
 #[derive(Debug)]
 pub struct Producer {
     requests: mpsc::UnboundedSender<Request>,

@@ -9,6 +9,7 @@ mod support;
 mod campaign;
 mod delivery;
 mod judges;
+mod library;
 mod restart;
 mod schemas;
 mod security;
