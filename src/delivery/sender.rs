@@ -35,6 +35,8 @@ pub struct Sender {
     pub(super) window: Window,
     pub(super) tuning: Tuning,
     pub(super) transaction_began: Option<Instant>,
+    /// When the coordinator is likely to have finished the last commit.
+    pub(super) ready_at: Option<Instant>,
     topics: HashMap<Arc<str>, Topic>,
     /// The first lane of each topic id of the block in hand.
     lanes_by_id: Vec<Option<usize>>,
@@ -76,6 +78,7 @@ impl Sender {
             window,
             tuning,
             transaction_began: None,
+            ready_at: None,
             topics: HashMap::new(),
             lanes_by_id: Vec::new(),
             staged_lanes: Vec::new(),
@@ -481,6 +484,11 @@ impl Sender {
             .acknowledgements
             .iter_mut()
             .flat_map(|list| list.drain(..))
+    }
+
+    /// Topic, partition and least length of all that was written since the last tally.
+    pub fn least_ends(&self) -> impl Iterator<Item = (&str, i32, i64)> {
+        self.window.least_ends()
     }
 
     pub fn take_tally(&mut self) -> Tally {

@@ -9,6 +9,10 @@ use super::sender::{Sender, TICK};
 /// librdkafka waits longer than this before it repeats a request whose reply was lost.
 const SINGLE_REQUEST: Duration = Duration::from_millis(75);
 
+/// About how long a near coordinator needs to finish a commit after it has answered. A transaction
+/// that begins sooner is turned away, and librdkafka then waits 20 ms.
+const MARKER_PAUSE: Duration = Duration::from_micros(1500);
+
 pub enum Commit {
     /// After a lost connection, a late copy of the request could end the next transaction too.
     Done {
@@ -32,6 +36,9 @@ impl Sender {
     /// Does nothing without a transactional id, or inside a transaction.
     pub fn begin(&mut self) -> Result<(), DeliveryError> {
         if self.transaction_timeout().is_some() && self.transaction_began.is_none() {
+            if let Some(ready_at) = self.ready_at.take() {
+                std::thread::sleep(ready_at.saturating_duration_since(Instant::now()));
+            }
             let outcome = self
                 .client
                 .native
@@ -65,6 +72,7 @@ impl Sender {
             match outcome {
                 Ok(()) => {
                     self.transaction_began = None;
+                    self.ready_at = Some(Instant::now() + MARKER_PAUSE);
                     return Commit::Done {
                         needs_renewal: was_disturbed,
                     };

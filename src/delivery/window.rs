@@ -55,6 +55,12 @@ pub struct Tally {
     pub in_doubt: u64,
 }
 
+impl Tally {
+    pub fn messages(&self) -> u64 {
+        self.partitions.iter().map(|entry| entry.2.messages).sum()
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Acknowledgement {
     pub tag: u64,
@@ -203,6 +209,22 @@ impl Window {
             }
         }
         index
+    }
+
+    /// How long each partition written since the last tally is at least, once all is acknowledged.
+    pub fn least_ends(&self) -> impl Iterator<Item = (&str, i32, i64)> {
+        let used = self
+            .lanes
+            .iter()
+            .filter(|lane| lane.stored.messages > 0 || !lane.handovers.is_empty());
+        used.map(|lane| {
+            let unanswered: usize = lane.handovers.iter().map(|handover| handover.0).sum();
+            (
+                &*self.topics[lane.topic].1,
+                lane.partition,
+                lane.end_offset + unanswered as i64,
+            )
+        })
     }
 
     /// Messages still unanswered count as in doubt.

@@ -84,6 +84,7 @@ impl Reader {
             has_lines: settings.framing == Framing::Lines,
             blank: is_empty_whole.into(),
             reported: 0,
+            stored_ahead: 0,
         };
         Ok((reader, preamble))
     }

@@ -24,6 +24,8 @@ pub struct Reader {
     pub(super) blank: u64,
     /// The offset at which the last block ended.
     pub(super) reported: u64,
+    /// Stored bytes that are read and that no block has reported.
+    pub(super) stored_ahead: u64,
 }
 
 impl Reader {
@@ -64,7 +66,13 @@ impl Reader {
         self.buffer.hand_over(size, &mut block.bytes);
         block.end = self.cutter.position();
         block.blank = std::mem::take(&mut self.blank);
-        block.stored_bytes = self.buffer.stream.take_stored_count();
+        // What is read ahead counts for later blocks, so that a throttled load shows its true progress.
+        self.stored_ahead += self.buffer.stream.take_stored_count();
+        let rest = self.buffer.pending().len() as u64;
+        let ahead = (self.stored_ahead * rest)
+            .checked_div(size as u64 + rest)
+            .unwrap_or(0);
+        block.stored_bytes = std::mem::replace(&mut self.stored_ahead, ahead) - ahead;
         block.wrapping = Some(self.wrapping.clone());
         let is_new = block.end.offset > self.reported || block.blank > 0;
         self.reported = block.end.offset;

@@ -282,11 +282,7 @@ impl Session {
         }
         self.sent = 0;
         let mut placements = Placements::default();
-        self.sender
-            .take_tally()
-            .partitions
-            .iter()
-            .for_each(|(topic, partition, stored)| placements.add(topic, *partition, *stored));
+        placements.add(&self.sender.take_tally());
         Ok(placements.into_reports())
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::failure::{Failure, ReturnCode};
 use super::stored::{self, Digest};
 use crate::config::Job;
-use crate::delivery::{Acks, Cluster, Guarantee, Stored};
+use crate::delivery::{Acks, Cluster, Guarantee, Stored, Tally};
 
 const VERSION: u32 = 1;
 /// The text lists this many topics, and this many partitions of each. The JSON lists all.
@@ -355,11 +355,13 @@ impl fmt::Display for Report {
 pub(super) struct Placements(BTreeMap<(String, i32), Stored>);
 
 impl Placements {
-    pub fn add(&mut self, topic: &str, partition: i32, stored: Stored) {
-        self.0
-            .entry((topic.to_owned(), partition))
-            .or_default()
-            .add(stored);
+    pub fn add(&mut self, tally: &Tally) {
+        for (topic, partition, stored) in &tally.partitions {
+            self.0
+                .entry((topic.to_string(), *partition))
+                .or_default()
+                .add(*stored);
+        }
     }
 
     pub fn into_reports(self) -> Vec<PartitionReport> {

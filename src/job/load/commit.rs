@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::{Chunk, Load};
 use crate::delivery::{Cause, Commit, DeliveryError, Tally};
-use crate::job::checkpoint::{Checkpoint, Mark};
+use crate::input::InputFile;
+use crate::job::checkpoint::Checkpoint;
 use crate::job::failure::Failure;
 use crate::job::receipts::Receipts;
 use crate::job::report::Counts;
@@ -24,65 +25,61 @@ impl Load<'_> {
 
     /// Without a transaction, this waits for the acknowledgements and books them.
     pub(super) fn commit(&mut self) -> Result<(), Failure> {
-        let is_last = self.cursor.step == self.plan.steps.len();
+        let step = self.plan.steps.get(self.cursor.step);
+        let is_last = step.is_none();
+        // Between chunks, the checkpoint travels beside the last batches, unless receipts wait for those.
+        if step.is_none_or(|step| step.step.receipts.is_some()) {
+            self.drain()?;
+        }
+        match step.map(|step| step.files.get(self.cursor.file)) {
+            Some(file) => file.into_iter().try_for_each(InputFile::check_unchanged)?,
+            None => self.targets.check_ids(&mut self.sender)?,
+        }
+        let next = self.next_checkpoint(is_last);
+        self.outputs.seal()?;
+        // An empty file is often a mistake, and the real one may follow under the same id.
+        if self.job.restart.is_some() && next.delivered + next.rejected > 0 {
+            let (topic, json) = (&self.job.checkpoint_topic, next.to_json());
+            let written = self.sender.write_journal(topic, &next.key(), Some(&json));
+            written.map_err(|error| self.locate(error))?;
+        }
         self.drain()?;
-        if let Some(file) = self
-            .plan
-            .steps
-            .get(self.cursor.step)
-            .and_then(|step| step.files.get(self.cursor.file))
-        {
-            file.check_unchanged()?;
-        }
-        if is_last {
-            self.targets.check_ids(&mut self.sender)?;
-        }
         let tally = self.take_tally();
-        let acknowledged: u64 = tally.partitions.iter().map(|entry| entry.2.messages).sum();
-        if acknowledged != self.open.messages {
+        let delivered = tally.messages();
+        if delivered != self.open.messages {
             let problem = format!(
-                "{acknowledged} acknowledgements came for {} messages",
+                "{delivered} acknowledgements came for {} messages",
                 self.open.messages
             );
             return Err(Failure::try_again(problem));
         }
-        let next = self.next_checkpoint(&tally, is_last);
-        let mut needs_renewal = false;
-        if self.is_transactional() {
-            self.outputs.seal()?;
-            // An empty file is often a mistake, and the real one may follow under the same id.
-            if self.job.restart.is_some() && next.delivered + next.rejected > 0 {
-                self.sender.write_journal(
-                    &self.job.checkpoint_topic,
-                    &next.key(),
-                    Some(&next.to_json()),
-                )?;
-            }
-            let is_open = self.sender.transaction_age().is_some();
-            match self.sender.commit() {
-                Commit::Done {
-                    needs_renewal: was_disturbed,
-                } => needs_renewal = was_disturbed && !is_last,
-                Commit::Refused(error) => return Err(self.locate(error)),
-                Commit::InDoubt(error) => self.resolve_doubt(error, &next)?,
-            }
-            self.report.commits += u64::from(is_open);
-            log::info!("committed {} records", next.delivered);
-        }
+        let needs_renewal = self.end_transaction(&next)? && !is_last;
         self.report.records.add(
             Counts {
-                delivered: acknowledged,
+                delivered,
                 ..self.open.counts
             }
             .balanced(),
         );
-        tally
-            .partitions
-            .iter()
-            .for_each(|(topic, partition, stored)| self.placements.add(topic, *partition, *stored));
+        self.placements.add(&tally);
         self.committed = next;
         self.publish(is_last)?;
         if needs_renewal { self.renew() } else { Ok(()) }
+    }
+
+    /// Commits, if a transaction is open. Returns whether the next one needs a new producer.
+    fn end_transaction(&mut self, next: &Checkpoint) -> Result<bool, Failure> {
+        if self.sender.transaction_age().is_none() {
+            return Ok(false);
+        }
+        let needs_renewal = match self.sender.commit() {
+            Commit::Done { needs_renewal } => needs_renewal,
+            Commit::Refused(error) => return Err(self.locate(error)),
+            Commit::InDoubt(error) => self.resolve_doubt(error, next).map(|()| false)?,
+        };
+        self.report.commits += 1;
+        log::info!("committed, with {} records in all", next.delivered);
+        Ok(needs_renewal)
     }
 
     fn take_tally(&mut self) -> Tally {
@@ -93,7 +90,7 @@ impl Load<'_> {
         tally
     }
 
-    fn next_checkpoint(&self, tally: &Tally, is_last: bool) -> Checkpoint {
+    fn next_checkpoint(&self, is_last: bool) -> Checkpoint {
         let mut next = self.committed.clone();
         next.stamp(next.next_stamp(&self.run));
         next.done = is_last && !self.plan.has_disabled_steps;
@@ -102,17 +99,12 @@ impl Load<'_> {
         next.delivered += self.open.messages;
         next.rejected += self.open.counts.rejected;
         next.omitted += self.open.counts.omitted;
-        for (topic, partition, stored) in &tally.partitions {
-            let target = next.targets.entry(topic.to_string()).or_default();
+        for (topic, partition, end_offset) in self.sender.least_ends() {
+            let target = next.targets.entry(topic.to_owned()).or_default();
             target.topic_id = self.targets.id_of(topic);
-            let end_offset = stored.offsets.map_or(0, |(_, last)| last + 1);
-            target.partitions.insert(
-                *partition,
-                Mark {
-                    end_offset,
-                    timestamp: self.router.latest_timestamp(topic, *partition),
-                },
-            );
+            let mark = target.partitions.entry(partition).or_default();
+            mark.end_offset = mark.end_offset.max(end_offset);
+            mark.timestamp = self.router.latest_timestamp(topic, partition);
         }
         next
     }
@@ -216,10 +208,8 @@ impl Load<'_> {
                 self.report.notice(failure.problem());
             }
             let tally = self.take_tally();
-            for (topic, partition, stored) in &tally.partitions {
-                counts.delivered += stored.messages;
-                self.placements.add(topic, *partition, *stored);
-            }
+            counts.delivered = tally.messages();
+            self.placements.add(&tally);
             return (
                 Counts {
                     in_doubt: tally.in_doubt,
