@@ -300,10 +300,7 @@ impl Cursor {
         }
         let mut choice = selection.fallback;
         for case in &selection.cases {
-            let start = self.text.len();
-            let holds = self.holds(plan, case, record);
-            self.text.truncate(start);
-            if holds? {
+            if self.holds(plan, case, record)? {
                 choice = Some(case.alternative);
                 break;
             }
@@ -313,7 +310,7 @@ impl Cursor {
     }
 
     /// A field that does not decode belongs to another view, so it counts as missing.
-    fn holds(&mut self, plan: &Plan, case: &Case, record: &[u8]) -> Result<bool, Stop> {
+    pub fn holds(&mut self, plan: &Plan, case: &Case, record: &[u8]) -> Result<bool, Stop> {
         let start = self.text.len();
         match &case.subject {
             Subject::Columns(range) if self.is_partial && range.end > record.len() => {
@@ -339,6 +336,7 @@ impl Cursor {
                     (Err(short @ Stop::Short { .. }), _) if self.is_partial => return Err(short),
                     _ => None,
                 };
+                self.text.truncate(start);
                 Ok(case.condition.holds(&self.probe, node))
             }
         }

@@ -9,8 +9,9 @@ use super::outline::{Outline, Outliner};
 use super::plan::Plan;
 use super::step::Step;
 use super::storage::Storage;
+use super::view::{Case, Subject, implied_case};
 use crate::input::fields::{
-    BadRecord, BindError, Field, FieldPath, Fields, Form, NodeId, Shape, Tree,
+    BadRecord, BindError, Condition, Field, FieldPath, Fields, Form, NodeId, Shape, Tree,
 };
 
 struct Bound {
@@ -20,6 +21,8 @@ struct Bound {
     unviewed: Option<Vec<Step>>,
     /// Other views cover the same bytes, so in a header or trailer they may well not decode.
     is_in_alternative: bool,
+    /// Indexes of the implied cases of its alternative. If there are any, one must hold.
+    signs: Vec<usize>,
     shape: Shape,
 }
 
@@ -27,15 +30,20 @@ pub struct CopybookFields {
     plan: Arc<Plan>,
     cursor: Cursor,
     bound: Vec<Bound>,
+    implied: Vec<Case>,
     is_checked: bool,
 }
 
 impl CopybookFields {
-    pub fn new(plan: &Arc<Plan>) -> Self {
+    pub fn new(plan: &Arc<Plan>, omit: &[Condition]) -> Self {
         Self {
             plan: plan.clone(),
             cursor: Cursor::new(plan, false),
             bound: Vec::new(),
+            implied: omit
+                .iter()
+                .filter_map(|it| implied_case(plan, it))
+                .collect(),
             is_checked: false,
         }
     }
@@ -88,8 +96,23 @@ impl CopybookFields {
             ways,
             unviewed,
             is_in_alternative,
+            signs: self.signs_of(&found),
             shape: outline.shape(),
         })
+    }
+
+    /// A field that an -OMIT itself reads is read in every record.
+    fn signs_of(&self, found: &[ItemId]) -> Vec<usize> {
+        let is_tested = |id| {
+            self.implied
+                .iter()
+                .any(|case| matches!(case.subject, Subject::Field(field, _) if field == id))
+        };
+        let marks = |&index: &usize| match *found {
+            [id] => !is_tested(id) && self.plan.items.holds(self.implied[index].alternative, id),
+            _ => false,
+        };
+        (0..self.implied.len()).filter(marks).collect()
     }
 
     fn way(
@@ -212,6 +235,15 @@ impl Fields for CopybookFields {
         tree: &mut Tree,
     ) -> Result<Option<NodeId>, BadRecord> {
         let bound = &self.bound[field.0];
+        let holds = |&index: &usize| {
+            matches!(
+                self.cursor.holds(&self.plan, &self.implied[index], record),
+                Ok(true)
+            )
+        };
+        if !bound.signs.is_empty() && !bound.signs.iter().any(holds) {
+            return Ok(None);
+        }
         for steps in bound
             .ways
             .iter()

@@ -8,7 +8,7 @@ use super::item::{Item, ItemId, Items, Occurs, TOP, member_name, name_key, uniqu
 use super::picture::{Picture, implies_decimal_comma};
 use super::storage::{Description, Storage};
 use super::syntax::{Clause, Entries, Entry, OccursClause, QualifiedName, SignClause, Usage};
-use super::{CopybookError, MAX_FAULTS, MAX_TABLE_DEPTH, MAX_VARIABLE_TABLES, offsets};
+use super::{CopybookError, MAX_FAULTS, MAX_NAMESAKES, MAX_REFERENCES, MAX_TABLE_DEPTH, offsets};
 
 /// The clauses that a group hands down to its items.
 #[derive(Clone, Copy, Default)]
@@ -31,6 +31,7 @@ struct Builder {
 }
 
 pub fn build(parsed: &Entries) -> Result<Items, Vec<CopybookError>> {
+    check_references(parsed).map_err(|fault| vec![fault])?;
     let mut builder = Builder {
         decimal_comma: uses_decimal_comma(parsed),
         ..Builder::default()
@@ -75,11 +76,52 @@ pub fn build(parsed: &Entries) -> Result<Items, Vec<CopybookError>> {
     }
 }
 
+/// Each reference is tried against every item of its name, so both are bounded.
+fn check_references(parsed: &Entries) -> Result<(), CopybookError> {
+    let mut namesakes = HashMap::new();
+    let mut references = 0;
+    for entry in parsed.entries.iter().filter(|entry| entry.level != 88) {
+        let refers = |(clause, _): &(Clause, _)| {
+            matches!(
+                clause,
+                Clause::Renames(..)
+                    | Clause::Occurs(OccursClause {
+                        counter: Some(_),
+                        ..
+                    })
+            )
+        };
+        references += entry.clauses.iter().filter(|clause| refers(clause)).count();
+        let uses = entry.name.as_deref().map_or(0, |name| {
+            *namesakes
+                .entry(name_key(name))
+                .and_modify(|uses| *uses += 1)
+                .or_insert(1)
+        });
+        let problem = if references > MAX_REFERENCES {
+            format!("the copybook has more than {MAX_REFERENCES} DEPENDING ON and RENAMES clauses")
+        } else if uses > MAX_NAMESAKES {
+            format!("more than {MAX_NAMESAKES} items have this name")
+        } else {
+            continue;
+        };
+        return Err(CopybookError::new(
+            &entry.range,
+            problem,
+            "keep only the records that this file holds",
+        ));
+    }
+    Ok(())
+}
+
 /// DECIMAL-POINT IS COMMA belongs to the program, so a copybook seldom says it, but its pictures show it.
 fn uses_decimal_comma(parsed: &Entries) -> bool {
-    let mut clauses = parsed.entries.iter().flat_map(|entry| &entry.clauses);
-    let shows_it = |clause: &Clause| matches!(clause, Clause::Picture(it) if implies_decimal_comma(it) == Some(true));
-    parsed.decimal_comma || clauses.any(|(clause, _)| shows_it(clause))
+    let clauses = parsed.entries.iter().flat_map(|entry| &entry.clauses);
+    let mut signs = clauses.filter_map(|(clause, _)| match clause {
+        Clause::Picture(picture) => implies_decimal_comma(picture),
+        _ => None,
+    });
+    parsed.decimal_comma || (signs.next() == Some(true) && signs.all(|is_comma| is_comma))
 }
 
 impl Builder {
@@ -318,13 +360,7 @@ impl Builder {
     }
 
     fn find_counters(&mut self) {
-        let tables = std::mem::take(&mut self.counters);
-        if let Some((_, _, range)) = tables.get(MAX_VARIABLE_TABLES) {
-            let problem =
-                format!("the copybook has more than {MAX_VARIABLE_TABLES} variable tables");
-            return self.fault(range, problem, "keep only the records that this file holds");
-        }
-        for (table, name, range) in tables {
+        for (table, name, range) in std::mem::take(&mut self.counters) {
             let Some(counter) = self.find(&name, table, &range) else {
                 continue;
             };

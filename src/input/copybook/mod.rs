@@ -40,7 +40,10 @@ const MAX_DIGITS: usize = 38;
 const MAX_RECORD_LENGTH: usize = 32 << 20;
 /// IBM COBOL allows 7.
 const MAX_TABLE_DEPTH: usize = 16;
-const MAX_VARIABLE_TABLES: usize = 1000;
+/// DEPENDING ON and RENAMES clauses together.
+const MAX_REFERENCES: usize = 2000;
+/// Items of one name, FILLER apart.
+const MAX_NAMESAKES: usize = 1000;
 const MAX_ENTRIES: usize = 100_000;
 const MAX_TEXT_LENGTH: usize = 16 << 20;
 /// A file that is no copybook has a fault on every line.

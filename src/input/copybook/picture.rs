@@ -101,8 +101,14 @@ pub fn implies_decimal_comma(picture: &str) -> Option<bool> {
     } else {
         (".", ",")
     };
-    let closes_a_thousand = total(&runs[last + 1..], "9Z*") == 3;
+    let floating = ["+", "-", "$"]
+        .into_iter()
+        .filter(|symbol| total(&runs, symbol) > 1);
+    let places: String = floating.chain(["9Z*"]).collect();
+    let following = total(&runs[last + 1..], &places);
+    let closes_a_thousand = following == 3;
     let is_point = match (total(&runs, mark), total(&runs, other)) {
+        _ if following == 0 => return None,
         _ if total(&runs, "V") > 0 => false,
         (1, 0) if closes_a_thousand => return None,
         (1, _) => true,

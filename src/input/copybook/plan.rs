@@ -14,7 +14,7 @@ use super::step::{Compiler, Step};
 use super::storage::Storage;
 use super::view::{Selections, View};
 use crate::input::Charset;
-use crate::input::fields::{BadRecord, Fields};
+use crate::input::fields::{BadRecord, Condition, Fields};
 
 #[derive(Debug)]
 pub struct Plan {
@@ -94,8 +94,9 @@ impl Plan {
         Ruler::new(self)
     }
 
-    pub fn fields(self: &Arc<Self>) -> Box<dyn Fields> {
-        Box::new(CopybookFields::new(self))
+    /// The conditions of -OMIT tell a header from a trailer where no view does.
+    pub fn fields(self: &Arc<Self>, omit: &[Condition]) -> Box<dyn Fields> {
+        Box::new(CopybookFields::new(self, omit))
     }
 
     /// The names of the alternatives that no view selects.

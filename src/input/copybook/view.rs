@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use super::error::{Culprit, PlanError, shown};
-use super::geometry::{Element, Geometry};
+use super::geometry::{Anchor, Element, Geometry};
 use super::item::{ItemId, Items, TOP};
 use super::lookup::{self, Miss};
+use super::plan::Plan;
 use crate::input::fields::{Condition, FieldPath, SyntaxError};
 
 /// `ITEM [WHEN condition]`.
@@ -186,6 +187,29 @@ impl Selections {
         let mut cases = self.all.iter().flat_map(|selection| &selection.cases);
         cases.any(|case| matches!(case.subject, Subject::Field(field, _) if field == id))
     }
+}
+
+/// An -OMIT that reads a field of a header or trailer that has no view says which records those are.
+pub fn implied_case(plan: &Plan, condition: &Condition) -> Option<Case> {
+    let Plan {
+        items,
+        geometry,
+        selections,
+        ..
+    } = plan;
+    let [field] = lookup::by_names(items, &lookup::split(condition.path()).0).ok()?[..] else {
+        return None;
+    };
+    let alternative = items
+        .lineage(field)
+        .filter(|&id| !selections.is_selectable(id))
+        .last()?;
+    let element = geometry.element(items, field);
+    (element.anchor == Anchor::RECORD).then(|| Case {
+        subject: Subject::Field(field, element),
+        condition: condition.clone(),
+        alternative,
+    })
 }
 
 /// A FILLER that redefines has no name, so any item straight within it stands for it.

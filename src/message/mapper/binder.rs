@@ -1,6 +1,6 @@
 //! What binding needs, and the faults that it gathers.
 
-use crate::input::fields::{BindError, Decoder, FieldPath, Form, OwnPart};
+use crate::input::fields::{BindError, Decoder, FieldPath, Form, OwnPart, Shape};
 use crate::message::Expression;
 use crate::message::expression::{Blank, BoundExpression, Surroundings};
 use crate::message::serializer::{Schemas, SerializerSettings};
@@ -72,7 +72,16 @@ impl<'a> Binder<'a> {
             SerializerSettings::Bytes => self.decoder.bind_untouched(path),
             _ => self.decoder.bind(path, Form::Typed),
         };
-        Some(BoundExpression::of_field(self.keep(field)?, self.decoder))
+        let mut field = self.keep(field)?;
+        // Braces put a reference in text, and there is no other way to ask for a key's leading zeros.
+        if matches!(serializer, SerializerSettings::String)
+            && path.as_str().starts_with("${")
+            && matches!(self.decoder.shape(field), Shape::Number { .. })
+        {
+            let as_text = self.decoder.bind(path, Form::Text);
+            field = self.keep(as_text)?;
+        }
+        Some(BoundExpression::of_field(field, self.decoder))
     }
 
     /// The part as the record brings it. `None` also if records of this kind have no such part.

@@ -53,7 +53,7 @@ impl Flaw {
                 "this number has a negative sign, but its picture has no S; correct the copybook or the data"
             }
             Self::BinaryExceedsPicture => {
-                "this binary number exceeds its picture; if the program was compiled with TRUNC(BIN), add -CPO binary=full"
+                "this binary number exceeds its picture; add -CPO binary=full if the program was compiled with TRUNC(BIN), or -NULL '' if blanks stand for null"
             }
             Self::PackedExceedsPicture => {
                 "this packed number exceeds its picture by a digit; if that is meant, add a 9 to the picture, which keeps its length"

@@ -183,7 +183,7 @@ impl Decoding {
             .iter()
             .filter(|byte| other_digits.contains(*byte))
             .count();
-        if self.is_padding(bytes) {
+        if self.is_padding(bytes) && flaw != Flaw::BinaryExceedsPicture {
             Flaw::Blank
         } else if !storage.is_display() {
             flaw

@@ -26,7 +26,7 @@ pub enum Usage {
     Address(usize),
 }
 
-const USAGES: [(&[&str], Usage); 12] = [
+pub const USAGES: [(&[&str], Usage); 12] = [
     (&["DISPLAY"], Usage::Display),
     (&["NATIONAL"], Usage::National),
     (&["UTF-8"], Usage::Utf8),
@@ -59,7 +59,7 @@ const USAGES: [(&[&str], Usage); 12] = [
 ];
 
 /// The words that start a clause other than a bare usage, and how that clause is written.
-const FORMS: [(&[&str], &str); 12] = [
+pub const FORMS: [(&[&str], &str); 12] = [
     (
         &["PIC", "PICTURE"],
         "PIC and a picture, such as PIC S9(7)V99",

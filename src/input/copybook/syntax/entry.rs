@@ -149,7 +149,9 @@ fn entry<'a>(input: &'a str, source: &Source) -> Result<(&'a str, Entry), Mistak
         .ok()
         .filter(|(_, level)| matches!(level, 1..=49 | 66 | 77 | 88))
         .ok_or_else(|| no_level(input))?;
-    let is_unnamed = clause(rest).is_ok() && keyword(&NAMES_FIRST)(rest).is_err();
+    let is_single_word =
+        |after: &str| keyword(&NAMES_FIRST)(rest).is_ok_and(|(end, _)| end.len() == after.len());
+    let is_unnamed = clause(rest).is_ok_and(|(after, _)| !is_single_word(after));
     let (mut rest, name) = match opt(name).parse(rest) {
         Ok(found) if !is_unnamed => found,
         _ => (rest, None),

@@ -89,7 +89,10 @@ impl Source {
 
     /// A line that starts with an asterisk is a comment, unless it is a picture such as `**9.99`.
     fn awaits_picture(&self) -> bool {
-        let mut words = self.code.split_whitespace().rev();
+        let end = self
+            .code
+            .floor_char_boundary(self.code.len().saturating_sub(CODE_COLUMNS));
+        let mut words = self.code[end..].split_whitespace().rev();
         let last = words.find(|word| !word.eq_ignore_ascii_case("IS"));
         last.is_some_and(|word| {
             ["PIC", "PICTURE"]
