@@ -1,5 +1,6 @@
 //! Copybook decoding, judged by others: public datasets with their published values, and GnuCOBOL.
 
+mod dataset;
 mod gnucobol;
 mod published;
 #[allow(dead_code)]

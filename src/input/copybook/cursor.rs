@@ -1,38 +1,13 @@
 //! Walks one record by compiled steps.
 
-use std::sync::Arc;
-
 use super::decode::{Flaw, Written};
 use super::geometry::{Anchor, Element};
 use super::item::ItemId;
 use super::plan::Plan;
 use super::step::{Step, Table};
+use super::stop::Stop;
 use super::view::{Case, Subject};
-use crate::input::fields::{BadRecord, Form, NodeId, Tree};
-
-/// Why a walk ends early.
-#[derive(Clone, Copy, Debug)]
-pub enum Stop {
-    /// The record lacks the view or the entry that was asked for.
-    Absent,
-    Flawed {
-        item: ItemId,
-        offset: usize,
-        flaw: Flaw,
-    },
-    Short {
-        item: ItemId,
-        offset: usize,
-    },
-    Miscounted {
-        table: ItemId,
-        counter: ItemId,
-        offset: usize,
-    },
-    NoView {
-        set: ItemId,
-    },
-}
+use crate::input::fields::{Form, NodeId, Tree};
 
 #[derive(Debug)]
 pub struct Cursor {
@@ -340,80 +315,5 @@ impl Cursor {
                 Ok(case.condition.holds(&self.probe, node))
             }
         }
-    }
-}
-
-impl Stop {
-    #[cold]
-    pub fn into_bad_record(self, plan: &Plan, record: &[u8]) -> BadRecord {
-        let label = |item: ItemId| plan.items[item].label();
-        let (bad, item, offset) = match self {
-            Self::Absent => return BadRecord::new("the record lacks this field"),
-            Self::Flawed { item, offset, flaw } => {
-                (flaw.into_bad_record(plan.decoding.charset), item, offset)
-            }
-            Self::Short { item, offset } => {
-                let reason = format!(
-                    "the record has only {} bytes; check the copybook, -RECFM and -VIEW, or add -CPO short=pad if its trailing blanks were cut off",
-                    record.len()
-                );
-                (BadRecord::new(reason), item, offset)
-            }
-            Self::Miscounted {
-                table,
-                counter,
-                offset,
-            } => {
-                let (min, max) = plan.items[table]
-                    .occurs
-                    .map_or((0, 0), |it| (it.min, it.max));
-                let reason = format!(
-                    "this counter is out of range: {} has {min} to {max} entries; check the copybook and -CPO odo against the data",
-                    label(table)
-                );
-                (BadRecord::new(reason), counter, offset)
-            }
-            Self::NoView { set } => {
-                return BadRecord::new(format!(
-                    "no view of {} and the items over the same bytes matches; add a -VIEW, perhaps one without WHEN, or -OMIT such records",
-                    label(set)
-                ));
-            }
-        };
-        bad.in_field(label(item)).at_offset(offset)
-    }
-}
-
-/// Finds where records end when nothing but their counters says so.
-#[derive(Debug)]
-pub struct Ruler {
-    plan: Arc<Plan>,
-    cursor: Cursor,
-    tree: Tree,
-}
-
-impl Ruler {
-    pub(super) fn new(plan: &Arc<Plan>) -> Self {
-        Self {
-            plan: plan.clone(),
-            cursor: Cursor::new(plan, true),
-            tree: Tree::new(),
-        }
-    }
-
-    /// The length of the record that `bytes` starts with, or `None` if more are needed to tell.
-    pub fn measure(&mut self, bytes: &[u8]) -> Result<Option<usize>, BadRecord> {
-        self.cursor.next_record();
-        match self.cursor.survey(&self.plan, bytes, &mut self.tree) {
-            Ok(end) => Ok(Some(end)),
-            Err(Stop::Short { .. }) => Ok(None),
-            Err(stop) => Err(stop.into_bad_record(&self.plan, bytes)),
-        }
-    }
-}
-
-impl Clone for Ruler {
-    fn clone(&self) -> Self {
-        Self::new(&self.plan)
     }
 }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::cursor::{Cursor, Stop};
+use super::cursor::Cursor;
 use super::item::{ItemId, Items, TOP};
 use super::lookup::{self, Miss};
 use super::outline::{Outline, Outliner};
 use super::plan::Plan;
 use super::step::Step;
+use super::stop::Stop;
 use super::storage::Storage;
 use super::view::{Case, Subject, implied_case};
 use crate::input::fields::{

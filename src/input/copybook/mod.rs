@@ -18,7 +18,9 @@ mod options;
 mod outline;
 mod picture;
 mod plan;
+mod ruler;
 mod step;
+mod stop;
 mod storage;
 mod syntax;
 #[cfg(test)]
@@ -27,11 +29,11 @@ mod view;
 
 use std::sync::Arc;
 
-pub use cursor::Ruler;
 pub use error::{CopybookError, Culprit, PlanError};
 pub use layout::Layout;
 pub use options::CopybookOptions;
 pub use plan::Plan;
+pub use ruler::Ruler;
 pub use view::View;
 
 /// IBM COBOL allows 31.

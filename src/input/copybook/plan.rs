@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::Copybook;
-use super::cursor::Ruler;
 use super::decode::Decoding;
 use super::error::{Culprit, PlanError};
 use super::fields::CopybookFields;
 use super::geometry::Geometry;
 use super::item::{Item, ItemId, Items, TOP};
 use super::options::{CopybookOptions, TableStorage};
+use super::ruler::Ruler;
 use super::step::{Compiler, Step};
 use super::storage::Storage;
 use super::view::{Selections, View};

@@ -13,7 +13,7 @@ pub enum Flaw {
     Padded,
     AsciiDigits,
     EbcdicDigits,
-    NegativeInUnsigned,
+    SignInUnsigned,
     BinaryExceedsPicture,
     PackedExceedsPicture,
     NotFinite,
@@ -49,8 +49,8 @@ impl Flaw {
             Self::EbcdicDigits => {
                 "this number has EBCDIC digits; name the code page, as in -SENC IBM037"
             }
-            Self::NegativeInUnsigned => {
-                "this number has a negative sign, but its picture has no S; correct the copybook or the data"
+            Self::SignInUnsigned => {
+                "this number ends in a sign or a letter, but its picture has no S; correct the copybook or the data"
             }
             Self::BinaryExceedsPicture => {
                 "this binary number exceeds its picture; add -CPO binary=full if the program was compiled with TRUNC(BIN), or -NULL '' if blanks stand for null"

@@ -64,6 +64,7 @@ impl Decoding {
     pub(super) fn zoned(
         &self,
         bytes: &[u8],
+        precision: Precision,
         sign: SignClause,
         digits: &mut Digits,
     ) -> Result<(), Flaw> {
@@ -103,6 +104,10 @@ impl Decoding {
             };
         } else {
             let (digit, negative) = Self::overpunch(signed, self.is_ebcdic).ok_or(Flaw::BadSign)?;
+            // In an unsigned number such a byte is as likely a stray letter as a sign.
+            if !precision.signed && signed & 0xf0 != zero {
+                return Err(Flaw::SignInUnsigned);
+            }
             digits.buffer[if sign.leading {
                 rest_start - 1
             } else {

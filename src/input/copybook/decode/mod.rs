@@ -138,7 +138,9 @@ impl Decoding {
             Storage::NationalText => return self.national_text(bytes, out).map(|()| Written::Text),
             Storage::Utf8Text => return self.utf8_text(bytes, out).map(|()| Written::Text),
             Storage::Float => return self.float(bytes, out).map(|()| Written::Number),
-            &Storage::Zoned(precision, sign) => (self.zoned(bytes, sign, &mut digits), precision),
+            &Storage::Zoned(precision, sign) => {
+                (self.zoned(bytes, precision, sign, &mut digits), precision)
+            }
             &Storage::Packed {
                 precision,
                 has_sign,
@@ -161,7 +163,7 @@ impl Decoding {
             return Err(self.explain(flaw, storage, bytes));
         }
         if digits.negative && !precision.signed {
-            return Err(Flaw::NegativeInUnsigned);
+            return Err(Flaw::SignInUnsigned);
         }
         digits.write(precision.scale, form, out);
         Ok(if form == Form::Typed {

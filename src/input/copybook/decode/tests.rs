@@ -45,7 +45,7 @@ fn zoned_signs_in_ascii_come_in_two_conventions() {
 
 #[test]
 fn each_bad_number_names_its_cause() {
-    let cases: [(&str, &[u8], &str); 13] = [
+    let cases: [(&str, &[u8], &str); 14] = [
         ("PIC S999", b"\xf1\xc2\xf3", "no digit"),
         ("PIC S999", b"\xf1\xf2\x73", "no valid sign"),
         (
@@ -54,6 +54,7 @@ fn each_bad_number_names_its_cause() {
             "no valid sign",
         ),
         ("PIC 999", b"\xf1\xf2\xd3", "no S"),
+        ("PIC 999", b"\xf1\xf2\xc1", "no S"),
         ("PIC 999", b"\x40\xf2\xf3", "blanks=pad"),
         ("PIC 999", b"\x40\x40\x40", "-NULL ''"),
         ("PIC 999", b"123", "text mode"),

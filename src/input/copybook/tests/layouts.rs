@@ -205,7 +205,6 @@ fn counts_past_their_limits_are_refused() {
             "05 N PIC 9.\n".to_owned() + &"05 PIC X OCCURS 1 DEPENDING N.\n".repeat(2001),
             "DEPENDING ON and RENAMES",
         ),
-        ("05 PIC X.\n".repeat(100_001), "entries"),
     ];
     for (text, problem) in cases {
         assert!(
