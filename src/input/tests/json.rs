@@ -45,6 +45,32 @@ fn a_broken_pretty_document_is_one_record() {
 }
 
 #[test]
+fn no_inner_object_of_a_broken_document_is_a_record() {
+    let sound = "{\"ok\":1}";
+    for broken in [
+        "{\n\"a\": [\n{\"b\":1}\n{\"b\":2}\n]\n}",
+        "{\"a\": [\n{\"b\":1},\n{\"b\":2}\n{\"b\":3}\n]}",
+        "{\"a\": [\n{\"b\":1},\n{\"b\":2}",
+        "{\"id\": 1,\n\"a\": [\n{\"b\":1}\n{\"b\":2}]}",
+        "{\n  \"a\": 1}\n  ,\"b\": 2\n}",
+        "\"a\": [\n    {\"b\":1}\n  ]\n}",
+    ] {
+        json(&[sound, broken, sound].join("\n")).gives(&[sound, broken, sound]);
+    }
+}
+
+#[test]
+fn an_indented_document_that_lacks_any_one_character_stays_apart_from_its_neighbours() {
+    let document = serde_json::json!({"a": {"b": 1}, "c": [{"d": [{}]}, {"e": "f"}], "g": {}});
+    let sound = serde_json::to_string_pretty(&document).unwrap();
+    for lost in 0..sound.len() {
+        let broken = format!("{}{}", &sound[..lost], &sound[lost + 1..]);
+        let reading = json(&[sound.as_str(), &broken, &sound].join("\n"));
+        reading.gives(&[&sound, broken.trim(), &sound]);
+    }
+}
+
+#[test]
 fn a_top_level_array_gives_its_elements() {
     let reading = json("\n[\n {\"a\":\"],\"} ,\n [1,\n2], 3 ,\"x\",null\n]\n\n").gives(&[
         "{\"a\":\"],\"}",
