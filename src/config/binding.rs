@@ -73,11 +73,11 @@ fn bind(step: &Step, preamble: &Preamble, context: &Context) -> Vec<BindError> {
         .err()
         .unwrap_or_default();
     for total in &step.totals {
-        if let Measure::Sum(path) = &total.measure {
-            errors.extend(decoder.bind(path, Form::Typed).err());
+        if let Measure::Sum(amount) = &total.measure {
+            errors.extend(decoder.bind(&amount.path, Form::Typed).err());
         }
-        if let Expected::Field(path) = &total.expected {
-            errors.extend(decoder.bind(path, Form::Typed).err());
+        if let Expected::Field(amount) = &total.expected {
+            errors.extend(decoder.bind(&amount.path, Form::Typed).err());
         }
     }
     errors

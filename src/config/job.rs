@@ -181,7 +181,7 @@ pub(crate) struct ControlTotal {
 #[derive(Clone, Debug)]
 pub(crate) enum Measure {
     Count { plus: i64 },
-    Sum(FieldPath),
+    Sum(Amount),
 }
 
 #[derive(Clone, Debug)]
@@ -189,5 +189,13 @@ pub(crate) enum Expected {
     /// For the whole step.
     Number(BigDecimal),
     /// A field of an omitted header or trailer, for its file.
-    Field(FieldPath),
+    Field(Amount),
+}
+
+/// A field that holds a number.
+#[derive(Clone, Debug)]
+pub(crate) struct Amount {
+    pub path: FieldPath,
+    /// That of `Number.parse`, if the field is read with it.
+    pub decimal_mark: Option<char>,
 }

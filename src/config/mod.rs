@@ -46,7 +46,9 @@ use std::str::FromStr;
 
 pub use copybook::read_copybook;
 pub use input::card_decoder;
-pub(crate) use job::{CommitInterval, ControlTotal, Execution, Expected, Measure, Output, Step};
+pub(crate) use job::{
+    Amount, CommitInterval, ControlTotal, Execution, Expected, Measure, Output, Step,
+};
 pub use job::{Job, Purpose, Trace};
 pub use summary::{Setting, Summary};
 

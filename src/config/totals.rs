@@ -9,10 +9,11 @@ use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
 use super::context::{Context, Scope};
-use super::job::{ControlTotal, Expected, Measure};
+use super::job::{Amount, ControlTotal, Expected, Measure};
 use crate::command::{Exception, Name};
-use crate::input::fields::SyntaxError;
 use crate::input::fields::path::field_path;
+use crate::input::fields::{FieldPath, SyntaxError};
+use crate::message::number_parse_call;
 use crate::message::serializer::parse_decimal;
 
 pub fn resolve(scope: Scope, context: &mut Context) -> Vec<ControlTotal> {
@@ -36,18 +37,22 @@ pub fn resolve(scope: Scope, context: &mut Context) -> Vec<ControlTotal> {
 }
 
 pub fn parse(text: &str) -> Result<ControlTotal, SyntaxError> {
-    let form = "write count=N, count+2=N or sum($field)=N";
+    let form = r#"write count=N, count+2=N, sum($field)=N or sum(Number.parse($field, ","))=N"#;
     let (rest, measure) = delimited(space0, measure, (space0, char('='), space0))
         .parse(text)
         .map_err(|_| SyntaxError::new(text, text, "this is no control total", form))?;
     let written = rest.trim_end();
     let fault = |problem: &str, fix: &str| SyntaxError::new(text, rest, problem, fix);
-    let expected = if written.starts_with('$') {
-        Expected::Field(
-            written
-                .parse()
-                .map_err(|error: SyntaxError| fault(&error.problem, &error.fix))?,
-        )
+    let expected = if let Ok(("", mut stated)) = amount(written) {
+        // A trailer spells its numbers as the records do.
+        if let Measure::Sum(summed) = &measure {
+            stated.decimal_mark = stated.decimal_mark.or(summed.decimal_mark);
+        }
+        Expected::Field(stated)
+    } else if written.starts_with('$')
+        && let Err(error) = written.parse::<FieldPath>()
+    {
+        return Err(fault(&error.problem, &error.fix));
     } else if let Measure::Count { .. } = measure {
         let fix = "write a whole number, or a field such as $TRAILER-COUNT";
         Expected::Number(count(written).ok_or_else(|| fault("this is no count", fix))?)
@@ -73,8 +78,15 @@ fn measure(input: &str) -> IResult<&str, Measure> {
         Measure::Count { plus }
     });
     let opening = (tag_no_case("sum"), space0, char('('), space0);
-    let sum = delimited(opening, field_path, (space0, char(')'))).map(Measure::Sum);
+    let sum = delimited(opening, amount, (space0, char(')'))).map(Measure::Sum);
     alt((count, sum)).parse(input)
+}
+
+fn amount(input: &str) -> IResult<&str, Amount> {
+    let parsed = number_parse_call.map(|(path, mark)| (path, Some(mark)));
+    alt((parsed, field_path.map(|path| (path, None))))
+        .map(|(path, decimal_mark)| Amount { path, decimal_mark })
+        .parse(input)
 }
 
 /// A whole number, perhaps with commas between its thousands.

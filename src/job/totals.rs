@@ -3,9 +3,10 @@
 use bigdecimal::BigDecimal;
 
 use super::failure::Failure;
-use crate::config::{ControlTotal, Expected, Measure};
-use crate::input::fields::{BadRecord, BindError, Decoder, Field, Form, NodeId, Record, Tree};
+use crate::config::{Amount, ControlTotal, Expected, Measure};
+use crate::input::fields::{BadRecord, BindError, Decoder, Field, Form, Record, Value};
 use crate::message::serializer::parse_decimal;
+use crate::message::write_number;
 
 /// An i128 holds the sum of more numbers of this many digits than any file has.
 const QUICK_DIGITS: usize = 18;
@@ -70,25 +71,80 @@ impl Subtotals {
     }
 }
 
-/// The fields that the totals read, each with the index of its total.
+/// The fields that the totals read.
 pub struct TotalFields {
-    summed: Vec<(usize, Field)>,
-    stated: Vec<(usize, Field)>,
+    summed: Vec<AmountField>,
+    stated: Vec<AmountField>,
+}
+
+struct AmountField {
+    /// The index of its total.
+    total: usize,
+    field: Field,
+    amount: Amount,
+    parsed: String,
+}
+
+impl AmountField {
+    /// The amount with a decimal point, or `None` if it is absent, null or blank.
+    #[inline]
+    fn read<'a>(&'a mut self, record: &'a mut Record) -> Result<Option<&'a str>, BadRecord> {
+        let Some(node) = record.get(self.field)? else {
+            return Ok(None);
+        };
+        let text = match record.tree().value(node) {
+            Value::Null => return Ok(None),
+            Value::Number(text) => return Ok(Some(text)),
+            Value::Text(text) => text.trim_matches(' '),
+            _ => return Err(self.fault("it is no number")),
+        };
+        match self.amount.decimal_mark {
+            _ if text.is_empty() => Ok(None),
+            None => Ok(Some(text)),
+            Some(mark) => {
+                self.parsed.clear();
+                match write_number(text, mark, &mut self.parsed) {
+                    Some(()) => Ok(Some(&self.parsed)),
+                    None => Err(self.fault("it is no number with that decimal mark")),
+                }
+            }
+        }
+    }
+
+    #[cold]
+    fn fault(&self, reason: &str) -> BadRecord {
+        let path = &self.amount.path;
+        let fix = match self.amount.decimal_mark {
+            Some(_) => String::new(),
+            None => format!(
+                "; for a decimal comma write sum(Number.parse({path}, \",\")), \
+                 and for grouped digits with a point, sum(Number.parse({path}))"
+            ),
+        };
+        BadRecord::new(format!("-CHECK cannot add it: {reason}{fix}")).in_field(path.name())
+    }
 }
 
 impl TotalFields {
     pub fn bind(totals: &[ControlTotal], decoder: &mut Decoder) -> Result<Self, Vec<BindError>> {
         let (mut summed, mut stated, mut errors) = (Vec::new(), Vec::new(), Vec::new());
-        let mut bind = |index, path, list: &mut Vec<_>| match decoder.bind(path, Form::Typed) {
-            Ok(field) => list.push((index, field)),
+        let mut bind = |total, amount: &Amount, list: &mut Vec<_>| match decoder
+            .bind(&amount.path, Form::Typed)
+        {
+            Ok(field) => list.push(AmountField {
+                total,
+                field,
+                amount: amount.clone(),
+                parsed: String::new(),
+            }),
             Err(error) => errors.push(error),
         };
         for (index, total) in totals.iter().enumerate() {
-            if let Measure::Sum(path) = &total.measure {
-                bind(index, path, &mut summed);
+            if let Measure::Sum(amount) = &total.measure {
+                bind(index, amount, &mut summed);
             }
-            if let Expected::Field(path) = &total.expected {
-                bind(index, path, &mut stated);
+            if let Expected::Field(amount) = &total.expected {
+                bind(index, amount, &mut stated);
             }
         }
         if errors.is_empty() {
@@ -108,47 +164,29 @@ impl TotalFields {
 
     /// An amount that is absent, null or blank adds nothing. One that is no number is a bad record.
     #[inline]
-    pub fn see(&self, record: &mut Record, subtotals: &mut Subtotals) -> Result<(), BadRecord> {
+    pub fn see(&mut self, record: &mut Record, subtotals: &mut Subtotals) -> Result<(), BadRecord> {
         let mut outcome = Ok(());
-        for &(total, field) in &self.summed {
-            let added = record.get(field).and_then(|node| {
-                match node.and_then(|node| amount(record.tree(), node)) {
-                    Some(text) => subtotals.of(total).sum.add(text).map_err(|reason| {
-                        BadRecord::new(format!(
-                            "the field that -CHECK sums cannot be added: {reason}"
-                        ))
-                    }),
-                    None => Ok(()),
-                }
-            });
-            outcome = outcome.and(added);
+        for field in &mut self.summed {
+            let sum = &mut subtotals.of(field.total).sum;
+            let added = field
+                .read(record)
+                .map(|text| text.map_or(Ok(()), |text| sum.add(text)));
+            outcome = outcome.and(added.and_then(|added| added.map_err(|why| field.fault(why))));
         }
         outcome
     }
 
     /// Omitted records in which the field is no number, such as a header beside the trailer, state nothing.
-    pub fn see_omitted(&self, record: &mut Record, subtotals: &mut Subtotals) {
-        for &(total, field) in &self.stated {
-            let node = record.get(field).ok().flatten();
-            let stated = &mut subtotals.of(total).stated;
-            if stated.len() < 2 {
-                stated
-                    .extend(node.and_then(|node| parse_decimal(amount(record.tree(), node)?).ok()));
+    pub fn see_omitted(&mut self, record: &mut Record, subtotals: &mut Subtotals) {
+        for field in &mut self.stated {
+            let stated = &mut subtotals.of(field.total).stated;
+            if stated.len() < 2
+                && let Ok(Some(text)) = field.read(record)
+            {
+                stated.extend(parse_decimal(text));
             }
         }
     }
-}
-
-fn amount(tree: &Tree, node: NodeId) -> Option<&str> {
-    if tree.is_null(node) {
-        return None;
-    }
-    // A list or an object has no text, and must not pass for a blank.
-    Some(
-        tree.scalar_text(node)
-            .map_or("?", |text| text.trim_matches(' ')),
-    )
-    .filter(|text| !text.is_empty())
 }
 
 /// Adds up the blocks of one step, and judges each total where its file or the step ends.
@@ -205,7 +243,8 @@ impl<'a> Totals<'a> {
                 [stated] => running.mismatch(stated)?,
                 [] => "is missing: no record that -OMIT matches holds a number in that field"
                     .to_owned(),
-                _ => "is repeated: several records that -OMIT matches hold a number in that field"
+                _ => "is repeated: several records that -OMIT matches hold a number in that field; with \
+                      a copybook, give the trailer a view, as in -VIEW 'TRAILER WHEN $TYPE=T'"
                     .to_owned(),
             };
             Some(format!(

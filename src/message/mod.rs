@@ -11,7 +11,7 @@ mod settings;
 mod tests;
 
 pub use block::{Message, MessageBlock, MessageView, Piece, TopicId};
-pub use expression::Expression;
+pub use expression::{Expression, number_parse_call, write_number};
 pub use mapper::{MapError, Mapper};
 pub use placement::{TOPIC_RULE, is_topic_name};
 pub use preview::{write_preview, write_receipt_members};

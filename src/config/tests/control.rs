@@ -142,11 +142,11 @@ fn control_totals_are_read_exactly() {
         let total = totals::parse(text).unwrap();
         let measure = match total.measure {
             Measure::Count { plus } => format!("count{plus:+}"),
-            Measure::Sum(path) => path.to_string(),
+            Measure::Sum(amount) => amount.path.to_string(),
         };
         match total.expected {
             Expected::Number(number) => format!("{measure} {number}"),
-            Expected::Field(path) => format!("{measure} {path}"),
+            Expected::Field(amount) => format!("{measure} {}", amount.path),
         }
     };
     assert_eq!(read("count=220"), "count+0 220");
@@ -165,6 +165,8 @@ fn control_totals_are_read_exactly() {
         "sum(a)=1",
         "sum($a)=1,50",
         "avg($a)=1",
+        "sum(JSON.parse($a))=1",
+        "sum(Number.parse($a, \";\"))=1",
     ] {
         assert!(totals::parse(text).is_err(), "{text}");
     }

@@ -14,6 +14,8 @@ use crate::input::fields::FieldPath;
 pub(super) use bound::{Blank, BoundExpression, Surroundings};
 pub(super) use date::{is_date_in_digits, parse_iso_8601};
 use date_pattern::DatePattern;
+pub use number::write_number;
+pub use parser::number_parse_call;
 
 /// Displays as it was written.
 #[derive(Clone, Debug)]

@@ -12,8 +12,8 @@ use nom::{IResult, Parser};
 
 use super::date_pattern::{DatePattern, parse_zone};
 use super::{Body, Expression, Function, Part, Reference};
-use crate::input::fields::SyntaxError;
 use crate::input::fields::path::{braced_path, field_path, is_name_character, not_a_path, quoted};
+use crate::input::fields::{FieldPath, SyntaxError};
 
 /// Each function's name, and a call of it.
 pub(super) const FUNCTIONS: [(&str, &str); 5] = [
@@ -129,6 +129,19 @@ fn call(text: &str, name: &str, example: &str, inside: &str) -> Result<Body, Syn
         _ => return Err(fault(rest, &format!("{name} takes other arguments"))),
     };
     Ok(Body::Call(function, subject))
+}
+
+/// A `Number.parse` of a field within other text. Gives the field and its decimal mark.
+pub fn number_parse_call(input: &str) -> IResult<&str, (FieldPath, char)> {
+    let number_source = |text| match body(text) {
+        Ok(Body::Call(Function::NumberParse { decimal_mark }, Reference::Field(path))) => {
+            Some((path, decimal_mark))
+        }
+        _ => None,
+    };
+    recognize((call_opening, reference, call_closing, char(')')))
+        .map_opt(number_source)
+        .parse(input)
 }
 
 /// Explains the dollar sign at the start of `rest`.
