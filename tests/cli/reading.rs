@@ -45,6 +45,60 @@ fn an_excel_export_says_what_it_needs_step_by_step() {
 }
 
 #[test]
+fn a_title_as_wide_as_the_header_is_not_taken_for_it() {
+    for text in [
+        "Report;;\na;b;c\n1;2;3\n",
+        "Report;;\nid;2023;2024\n1;2;3\n",
+    ] {
+        let run = preview(text, "-FMT csv").ends_with(8).says("-SKIP");
+        assert_eq!(run.stdout, "");
+    }
+}
+
+#[test]
+fn the_first_record_of_a_file_without_a_header_is_not_lost() {
+    for text in ["1001,Ann\n1002,Bo\n", "2024-01-31,Ann\n2024-02-01,Bo\n"] {
+        preview(text, "-FMT csv").ends_with(8).says("-COLS");
+        let run = preview(text, "-FMT csv -COLS id,name -VAL $name").ends_with(0);
+        assert_eq!(values(&run), ["Ann", "Bo"]);
+    }
+}
+
+#[test]
+fn a_repeated_header_row_is_no_record() {
+    let joined = "id,name\n1,Ann\nid,name\n2,Bo\n";
+    let omit = "-OMIT '${id}=id'";
+    preview(joined, "-FMT csv").ends_with(8).says(omit);
+    preview(joined, "-FMT csv -COLS id,name")
+        .ends_with(8)
+        .says("record 1");
+    let run = preview(joined, &format!("-FMT csv -VAL $name {omit}")).ends_with(0);
+    assert_eq!(values(&run), ["Ann", "Bo"]);
+}
+
+#[test]
+fn a_control_total_adds_decimal_commas_on_request() {
+    let export = |total| format!("id;Betrag\n1;1.250,00\n2;\n3;-0,5\nTotal;{total}\n");
+    let check = |total, check| {
+        preview(
+            export(total),
+            &format!("-FMT csv -OMIT $id=Total -CHECK '{check}'"),
+        )
+    };
+    let parsed = r#"Number.parse($Betrag, ",")"#;
+    check("1249,5", "sum($Betrag)=1249.5".to_owned())
+        .ends_with(8)
+        .says("field Betrag")
+        .says(parsed);
+    for stated in ["1249.5", "$Betrag", parsed] {
+        check("1.249,50", format!("sum({parsed})={stated}")).ends_with(0);
+    }
+    check("1.249", format!("sum({parsed})=$Betrag"))
+        .ends_with(8)
+        .says("1249.50, and 1249 is expected");
+}
+
+#[test]
 fn an_unknown_column_is_a_configuration_exception() {
     preview("id,amount\n1,2\n", "-FMT csv -KEY $amuont")
         .ends_with(12)

@@ -108,6 +108,24 @@ impl CsvFields {
         })
     }
 
+    /// As where exports were joined into one file. A single column proves too little.
+    #[inline]
+    fn repeats_header(&self, row: &str) -> bool {
+        let columns = &self.preamble.columns;
+        let is_name = |(cell, name): (&Cell, &String)| {
+            row.as_bytes().get(cell.range.clone()) == Some(name.as_bytes())
+        };
+        self.cells.iter().zip(columns).all(is_name) && self.cells.len().min(columns.len()) > 1
+    }
+
+    #[cold]
+    fn repeated_header(&self) -> BadRecord {
+        let name = self.preamble.columns.first().map_or("", String::as_str);
+        BadRecord::new(format!(
+            "this is a header row; leave such rows out with -OMIT '${{{name}}}={name}'"
+        ))
+    }
+
     #[cold]
     fn in_column(&self, index: usize, bad: BadRecord) -> BadRecord {
         match self.preamble.columns.get(index) {
@@ -214,9 +232,12 @@ impl Fields for CsvFields {
     }
 
     #[inline]
-    fn check(&mut self, _: &[u8], _: &mut Tree) -> Result<(), BadRecord> {
+    fn check(&mut self, _: &[u8], tree: &mut Tree) -> Result<(), BadRecord> {
         if let Some(bad) = self.bad_cell {
             return Err(self.in_column(self.cells.len(), BadRecord::new(bad.to_string())));
+        }
+        if self.repeats_header(&tree.text_buffer()[self.row_start..]) {
+            return Err(self.repeated_header());
         }
         match self.cells.get(self.preamble.columns.len()..) {
             Some(extra)

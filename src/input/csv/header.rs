@@ -98,6 +98,12 @@ fn could_be_names(cells: &[String]) -> bool {
     cells.iter().all(|cell| is_name(cell) && seen.insert(cell))
 }
 
+fn is_datum(cell: &str) -> bool {
+    let is_punctuation = |byte: u8| b"+-.,:/ ".contains(&byte);
+    cell.bytes().any(|byte| byte.is_ascii_digit())
+        && (cell.bytes()).all(|byte| byte.is_ascii_digit() || is_punctuation(byte))
+}
+
 /// The index of a later row that looks like the real header: names only, wider than every row
 /// above it, and as wide as most rows below it.
 pub fn header_below_title(rows: &[String], stated: Option<u8>) -> Option<usize> {
@@ -153,6 +159,12 @@ pub fn column_names(row: &str, separator: u8) -> Result<(Vec<String>, usize), Fa
     })?;
     let unnamed = names.len() - used_width(&names);
     names.truncate(names.len() - unnamed);
+    if names.first().is_some_and(|name| is_datum(name)) {
+        return Err(Fault::new(
+            "the first row starts with a number or a date, so it seems to be a record and no header",
+        )
+        .fix(NAME_THEM));
+    }
     let mut numbers = HashMap::new();
     for (number, name) in (1..).zip(&names) {
         let problem = match numbers.insert(name, number) {
