@@ -1,5 +1,7 @@
 //! The rules for a message's topic, partition and timestamp.
 
+use std::ops::Range;
+
 use super::expression::{is_date_in_digits, parse_iso_8601};
 use crate::input::fields::{BadRecord, NodeId, Tree, Value};
 
@@ -51,7 +53,7 @@ pub fn partition_of(tree: &Tree, node: NodeId) -> Result<Option<i32>, BadRecord>
     }
 }
 
-pub fn sendable_timestamp(milliseconds: i64) -> Result<i64, BadRecord> {
+fn sendable_timestamp(milliseconds: i64) -> Result<i64, BadRecord> {
     match milliseconds {
         1.. => Ok(milliseconds),
         0 => Err(BadRecord::new(
@@ -70,33 +72,79 @@ fn not_a_timestamp() -> BadRecord {
     )
 }
 
-/// Epoch milliseconds, or 0 for the time of sending.
-pub fn timestamp_from_text(text: &str) -> Result<i64, BadRecord> {
-    let text = text.trim_ascii();
-    if text.is_empty() {
-        return Ok(0);
-    }
-    match whole_number(text) {
-        Some(number) if is_date_in_digits(number) => Err(BadRecord::new(
-            "the number looks like a date, not like epoch milliseconds; read it with \
-             Date.parse and a pattern, as in Date.parse($day, \"yyyyMMdd\")",
-        )),
-        Some(number) => sendable_timestamp(number),
-        None => {
-            let instant = parse_iso_8601(text).ok_or_else(not_a_timestamp)?;
-            sendable_timestamp(instant.as_millisecond())
-        }
+/// Ten digits are 1970 as milliseconds, and the years 2001 to 2286 as seconds.
+const EPOCH_SECONDS: Range<i64> = 1_000_000_000..10_000_000_000;
+/// The year 10000 as milliseconds, and 1978 as microseconds.
+const FIRST_EPOCH_MICROSECONDS: i64 = 253_402_300_800_000;
+
+/// A message's time, as Kafka keeps it.
+#[derive(Default)]
+pub struct Time {
+    /// Epoch milliseconds, or 0 for the time of sending.
+    pub milliseconds: i64,
+    /// The input was finer than a millisecond.
+    pub is_cut: bool,
+}
+
+impl Time {
+    fn new(milliseconds: i64, is_cut: bool) -> Result<Self, BadRecord> {
+        Ok(Self {
+            milliseconds: sendable_timestamp(milliseconds)?,
+            is_cut,
+        })
     }
 }
 
-pub fn timestamp_of(tree: &Tree, node: NodeId) -> Result<i64, BadRecord> {
+/// Retention would delete a message of 1970 at once, and never one of the year 50000.
+fn time_from_number(number: i64) -> Result<Time, BadRecord> {
+    let problem = match number {
+        _ if is_date_in_digits(number) => {
+            "the number looks like a date, not like epoch milliseconds; read it with \
+             Date.parse and a pattern, as in Date.parse($day, \"yyyyMMdd\")"
+        }
+        _ if EPOCH_SECONDS.contains(&number) => {
+            "the number looks like epoch seconds, and as milliseconds it lies in 1970; \
+             add three zeros, as in -TS '${seconds}000'"
+        }
+        FIRST_EPOCH_MICROSECONDS.. => {
+            "the number looks like microseconds or nanoseconds, and as epoch milliseconds it \
+             lies after the year 9999; supply milliseconds or ISO 8601"
+        }
+        _ => return Time::new(number, false),
+    };
+    Err(BadRecord::new(problem))
+}
+
+pub fn time_from_text(text: &str) -> Result<Time, BadRecord> {
+    let text = text.trim_ascii();
+    if text.is_empty() {
+        return Ok(Time::default());
+    }
+    if let Some(number) = whole_number(text) {
+        return time_from_number(number);
+    }
+    let instant = parse_iso_8601(text).ok_or_else(not_a_timestamp)?;
+    let is_cut = instant.subsec_nanosecond() % 1_000_000 != 0;
+    Time::new(instant.as_millisecond(), is_cut)
+}
+
+pub fn time_of(tree: &Tree, node: NodeId) -> Result<Time, BadRecord> {
     match tree.value(node) {
-        Value::Null => Ok(0),
+        Value::Null => Ok(Time::default()),
         Value::Number(text) if tree.is_instant(node) => {
             let whole = text.split_once('.').map_or(text, |(whole, _)| whole);
-            sendable_timestamp(whole.parse().map_err(|_| not_a_timestamp())?)
+            let milliseconds = whole.parse().map_err(|_| not_a_timestamp())?;
+            Time::new(milliseconds, whole.len() < text.len())
         }
-        Value::Number(text) | Value::Text(text) => timestamp_from_text(text),
+        Value::Number(text) | Value::Text(text) => time_from_text(text),
         _ => Err(not_a_timestamp()),
+    }
+}
+
+/// The timestamp that a message had before is milliseconds, whatever it looks like.
+pub fn replayed_time_of(tree: &Tree, node: NodeId) -> Result<Time, BadRecord> {
+    match tree.scalar_text(node).and_then(whole_number) {
+        Some(milliseconds) => Time::new(milliseconds, false),
+        None => time_of(tree, node),
     }
 }

@@ -164,7 +164,7 @@ impl Expression {
     /// Parses an expression for a timestamp, and judges it at once if it is literal.
     pub fn parse_timestamp(text: &str) -> Result<Self, SyntaxError> {
         let fix = "write a time such as 2024-01-31T12:00:00Z, or a field such as $time";
-        Self::parse_judged(text, fix, |text| placement::timestamp_from_text(text).err())
+        Self::parse_judged(text, fix, |text| placement::time_from_text(text).err())
     }
 
     fn parse_judged(

@@ -335,7 +335,7 @@ Message {
     }
     Timestamp "-TS" "-TIMESTAMP" "EXPRESSION", Case, Text, "The timestamp" {
         default: Some("now"),
-        rule: "Epoch milliseconds, ISO 8601 or a Date.parse. Null or blank is now. A record is bad if its timestamp is 0 or less, is a number shaped like 20240131, or is earlier than the one before it in its partition.",
+        rule: "Epoch milliseconds, ISO 8601 or a Date.parse. Null or blank is now. A record is bad if its timestamp is 0 or less, is a number shaped like 20240131 or like epoch seconds or microseconds, or is earlier than the one before it in its partition.",
         example: "-FMT csv -TS '$booked_at'",
     }
     TimestampOrder "-TSO" "-TIMESTAMPORDER" "strict|any", Step, Choice(&["strict", "any"]), "Whether timestamps must ascend in a partition" {
@@ -442,7 +442,7 @@ JobControl {
     }
     ControlTotal "-CHECK" "-CONTROLTOTAL" "MEASURE=N", Step, Text, "A count or a sum that the input must match" {
         repeatable: true,
-        rule: "count=N, count+2=N or sum($field)=N, over delivered and rejected records. N is a number, or a field of an omitted header or trailer. A mismatch is return code 8.",
+        rule: "count=N, count+2=N or sum($field)=N, over delivered and rejected records. N is a number, or a field of an omitted header or trailer. For decimal commas, write Number.parse around a field. A mismatch is return code 8.",
         example: "-FMT csv -IF payments.csv -CHECK count=220 -CHECK 'sum($amount)=1043.50'",
     }
     LoadId "-LID" "-LOADID" "TEXT", Job, Text, "Load this input exactly once" {

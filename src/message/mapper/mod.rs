@@ -33,6 +33,8 @@ pub struct Mapper {
     base: BoundRule,
     plain: Option<PlainRule>,
     surroundings: Surroundings,
+    /// A timestamp has been finer than the millisecond that Kafka keeps.
+    pub has_cut_times: bool,
 }
 
 /// What the parts of a rule work on.
@@ -42,6 +44,7 @@ struct Work<'a, 'r> {
     start: usize,
     surroundings: &'a Surroundings,
     out: &'a mut MessageBlock,
+    has_cut_times: &'a mut bool,
 }
 
 impl Mapper {
@@ -70,6 +73,7 @@ impl Mapper {
                 base,
                 plain: PlainRule::new(settings, decoder),
                 surroundings,
+                has_cut_times: false,
             }),
             (_, errors) => Err(errors),
         }
@@ -111,6 +115,7 @@ impl Mapper {
             start: block.range(index).start,
             surroundings: &self.surroundings,
             out,
+            has_cut_times: &mut self.has_cut_times,
         };
         let message = rule.apply(index, &mut work).and_then(|message| {
             if record.tree().is_overfull() || out.built.len() > MessageBlock::BUILT_LIMIT {

@@ -7,7 +7,7 @@ use super::object::BoundObject;
 use super::{MapError, Work};
 use crate::input::fields::{BadRecord, Form, NodeId, OwnPart, Tree};
 use crate::message::expression::{Blank, BoundExpression};
-use crate::message::placement::{self, TOPIC_RULE};
+use crate::message::placement::{self, TOPIC_RULE, Time};
 use crate::message::serializer::{Role, SerializerSettings};
 use crate::message::{Expression, Message, Piece, Rule, TopicId, ValueRule};
 
@@ -67,6 +67,7 @@ pub struct BoundRule {
     value: Data,
     headers: Vec<BoundHeader>,
     timestamp: Option<BoundExpression>,
+    read_time: fn(&Tree, NodeId) -> Result<Time, BadRecord>,
 }
 
 /// Evaluates an expression, if there is one, and reads its result.
@@ -142,6 +143,10 @@ impl BoundRule {
             value: value?,
             headers,
             timestamp,
+            read_time: match rule.timestamp {
+                Some(_) => placement::time_of,
+                None => placement::replayed_time_of,
+            },
         })
     }
 
@@ -166,7 +171,8 @@ impl BoundRule {
     pub fn apply(&mut self, index: usize, work: &mut Work) -> Result<Message, MapError> {
         let (topic, topic_partition) = self.topic(work)?;
         let partition = read(&mut self.partition, work, placement::partition_of)?;
-        let timestamp = read(&mut self.timestamp, work, placement::timestamp_of)?;
+        let time = read(&mut self.timestamp, work, self.read_time)?;
+        *work.has_cut_times |= time.is_cut;
         let key = self.key.write(topic, work)?;
         let value = self.value.write(topic, work)?;
         let first_header = work.out.headers.len() as u32;
@@ -177,7 +183,7 @@ impl BoundRule {
             record: index as u32,
             topic,
             partition: partition.or(topic_partition),
-            timestamp,
+            timestamp: time.milliseconds,
             key,
             value,
             headers: first_header..work.out.headers.len() as u32,
