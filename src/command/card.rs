@@ -7,10 +7,8 @@ use std::path::{Path, PathBuf};
 use super::cursor::{Cursor, Medium, Piece};
 use super::exception::Exception;
 use super::scanner::{Scanner, Typed, masked_source};
-use super::script::Script;
 use super::source::{Source, Span};
 use super::symbols::resolve_path;
-use super::table::Name;
 use super::{CardDecoder, deck};
 
 /// For all cards of a job together, so that includes cannot multiply it.
@@ -47,7 +45,7 @@ impl Scanner<'_> {
                     .fix("write @FILE without a blank, or @- for standard input"));
             }
             "-" => {
-                if let Some(first) = self.card_on_standard_input.replace(span.clone()) {
+                if let Some(first) = self.script.card_on_standard_input.replace(span.clone()) {
                     return Err(Exception::new("standard input can be read only once")
                         .also(&first, "it is read here")
                         .fix("put one of the cards in a file"));
@@ -177,26 +175,4 @@ fn decode_records(bytes: &[u8], decoder: &CardDecoder, label: &str) -> Result<St
         text.push('\n');
     }
     Ok(text)
-}
-
-/// After `@-`, standard input is used up, so every step needs its data from elsewhere.
-pub(super) fn require_input_files(span: &Span, script: &mut Script) {
-    let reads_standard_input = script.steps.iter().any(|step| {
-        let mut files = step
-            .commands
-            .iter()
-            .filter(|each| each.name == Name::InputFile)
-            .peekable();
-        let has_data = step
-            .map_runner
-            .as_ref()
-            .is_some_and(|call| call.data.is_some());
-        !has_data && (files.peek().is_none() || files.any(|file| file.text() == "-"))
-    });
-    if reads_standard_input && !script.incomplete && !script.faulty.contains(&Name::InputFile) {
-        let exception = Exception::new("standard input cannot hold both the card and the data")
-            .rule("@- needs -IF")
-            .fix("name the data with -IF FILE, or put the card in a file");
-        script.refuse(Name::InputFile, exception.at(span));
-    }
 }

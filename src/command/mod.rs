@@ -97,7 +97,6 @@ fn parse_in(
         items,
         mut script,
         map_name,
-        card_on_standard_input,
         ..
     } = scanner;
 
@@ -110,8 +109,5 @@ fn parse_in(
     }
     let symbols = symbols::Symbols::new(&items, environment);
     scopes::resolve(items, symbols, &mut script);
-    if let Some(span) = card_on_standard_input {
-        card::require_input_files(&span, &mut script);
-    }
     script
 }

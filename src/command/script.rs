@@ -27,6 +27,8 @@ pub struct Script {
     pub incomplete: bool,
     /// The control cards that were read.
     pub cards: Vec<PathBuf>,
+    /// The `@-` that has used up standard input.
+    pub card_on_standard_input: Option<Span>,
 }
 
 impl Script {

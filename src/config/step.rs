@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::context::{Context, Scope};
 use super::findings::Row;
-use super::job::{Execution, Output, Receipts, Rejects, Step};
+use super::job::{Execution, Output, Purpose, Receipts, Rejects, Step};
 use super::{binding, digest, input, mapping, totals};
-use crate::command::{self, Command, Exception, Form, Name};
+use crate::command::{self, Command, Exception, Form, Name, Span};
 use crate::input::Source;
 
 pub fn resolve_all(context: &mut Context) -> Vec<Step> {
@@ -178,6 +178,9 @@ fn judge_standard_input(steps: &[Step], context: &mut Context) {
             if *source != Source::StandardInput {
                 continue;
             }
+            if let Some(card) = &context.script.card_on_standard_input {
+                return refuse_data_after_card(card, step, context);
+            }
             let Some(first) = first_reader else {
                 first_reader = Some(place);
                 continue;
@@ -193,4 +196,18 @@ fn judge_standard_input(steps: &[Step], context: &mut Context) {
             context.lacks(&[Name::InputFile], fault);
         }
     }
+}
+
+/// `check` reads no data, so there a missing `-IF` is noted like a missing `-SRV`.
+fn refuse_data_after_card(card: &Span, step: &Step, context: &mut Context) {
+    if context.purpose == Purpose::Check && !Scope(&step.commands).has(Name::InputFile) {
+        return context
+            .findings
+            .notice("-IF is missing; a load needs it beside @-");
+    }
+    let fault = Exception::new("standard input cannot hold both the card and the data")
+        .at(card)
+        .rule("@- needs -IF")
+        .fix("name the data with -IF FILE, or put the card in a file");
+    context.lacks(&[Name::InputFile], fault);
 }

@@ -172,6 +172,15 @@ fn a_card_on_standard_input_leaves_none_for_the_data() {
 }
 
 #[test]
+fn a_card_on_standard_input_needs_no_input_file_where_no_data_is_read() {
+    for subcommand in ["check", "status", "reset"] {
+        let card = "-SRV embedded -TP t -ACK all -RET 3 -EI -TID job";
+        let run = Folder::new().kput_with_input(&[subcommand, "@-"], card);
+        run.ends_with(0);
+    }
+}
+
+#[test]
 fn an_unknown_column_is_located_once_the_header_is_read() {
     let folder = Folder::new();
     folder

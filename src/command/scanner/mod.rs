@@ -54,7 +54,6 @@ pub(super) struct Scanner<'a> {
     pub script: Script,
     /// A word before the first command, which is where a map runner takes its map.
     pub map_name: Option<Span>,
-    pub card_on_standard_input: Option<Span>,
     /// The cards being read, outermost first, as canonical paths.
     pub open_cards: Vec<PathBuf>,
     pub card_bytes: usize,
@@ -71,7 +70,6 @@ impl<'a> Scanner<'a> {
             items: Vec::new(),
             script: Script::default(),
             map_name: None,
-            card_on_standard_input: None,
             open_cards: Vec::new(),
             card_bytes: 0,
             in_adapter_string: false,
