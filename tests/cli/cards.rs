@@ -1,22 +1,6 @@
 //! Control cards, map-runner forms and their samples, through the binary.
 
-use std::path::Path;
-use std::process::Command;
-
-use serde_json::json;
-
-use crate::support::{Folder, Run, checkout};
-
-fn in_checkout(arguments: &[&str]) -> Run {
-    let mut command = Folder::new().command(arguments);
-    command
-        .current_dir(checkout(""))
-        .env("DD_PAYIN", "samples/cards/payments.txt");
-    command.output().unwrap().into()
-}
-
-/// Receipts with their messages, which show what arrived.
-const SHOW: &str = "-ACKFILE - -OR";
+use crate::support::{Folder, Run};
 
 fn topics_and_keys(run: &Run) -> Vec<String> {
     let describe = |line: &serde_json::Value| {
@@ -24,74 +8,6 @@ fn topics_and_keys(run: &Run) -> Vec<String> {
         format!("{topic}/{}", line["key"]).replace('"', "")
     };
     run.lines().iter().map(describe).collect()
-}
-
-#[test]
-fn the_sample_card_and_the_sample_jcl_load_the_same_messages() {
-    for card in [
-        "@samples/cards/payments.card",
-        "@samples/cards/payments.jcl",
-    ] {
-        let mut arrived =
-            topics_and_keys(&in_checkout(&[card, "-SRV", "embedded", SHOW]).ends_with(0));
-        arrived.sort();
-        assert_eq!(
-            arrived,
-            [
-                "payments/ACC-1001",
-                "payments/ACC-1001",
-                "payments/ACC-1002"
-            ]
-        );
-    }
-}
-
-#[test]
-fn the_two_topic_sample_fills_both_topics() {
-    let run = in_checkout(&[
-        "@samples/two-topics/orders.card",
-        "-SET DAY=2024-01-31 -SRV embedded",
-        SHOW,
-    ]);
-    let mut arrived = topics_and_keys(&run.ends_with(0));
-    arrived.sort();
-    assert_eq!(
-        arrived,
-        [
-            "order-lines/501",
-            "order-lines/501",
-            "order-lines/502",
-            "orders/501",
-            "orders/502"
-        ]
-    );
-}
-
-#[test]
-fn the_map_runner_sample_sends_each_document_as_one_message() {
-    let folder = Path::new(env!("CARGO_BIN_EXE_kput")).parent().unwrap();
-    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-    let mut script = Command::new("sh");
-    script
-        .arg(checkout("samples/map-runner/send.sh"))
-        .arg(SHOW)
-        .env("PATH", path)
-        .env_remove("SERVER");
-    let run = Run::from(script.output().unwrap()).ends_with(0);
-    let invoice = std::fs::read_to_string(checkout("samples/map-runner/invoice.xml")).unwrap();
-    let arrived: Vec<_> = run
-        .lines()
-        .iter()
-        .map(|line| json!([line["kafka_topic"], line["value"]]))
-        .collect();
-    assert_eq!(
-        json!(arrived),
-        json!([
-            ["invoices", invoice],
-            ["archive", invoice],
-            ["audit", "invoice 4711 sent"]
-        ])
-    );
 }
 
 #[test]
@@ -128,7 +44,10 @@ fn a_put_of_nothing_is_skipped() {
         r#"PUT("KAFKA","-SRV embedded -TP t")"#,
         r#"PUT("KAFKA","-SRV embedded -TP t","")"#,
     ] {
-        assert_eq!(folder.kput(&[put, SHOW]).ends_with(0).stdout, "");
+        assert_eq!(
+            folder.kput(&[put, "-ACKFILE - -OR"]).ends_with(0).stdout,
+            ""
+        );
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Run, checkout};
+use crate::support::{Folder, Run};
 
 fn preview(commands: &str, input: impl AsRef<[u8]>) -> Run {
     Folder::new().kput_with_input(&["preview", commands], input)
@@ -278,6 +278,8 @@ fn timestamps_are_milliseconds_iso_8601_or_blank() {
         ("0", "cannot be sent"),
         ("20240131", "yyyyMMdd"),
         ("20240131120000", "yyyyMMdd"),
+        ("1706702400", "epoch seconds"),
+        ("1706702400000000", "microseconds"),
         ("1706702400.5", "whole epoch milliseconds"),
         ("\"31.01.2024\"", "Date.parse"),
     ];
@@ -287,6 +289,15 @@ fn timestamps_are_milliseconds_iso_8601_or_blank() {
             .says("field t")
             .says(reason);
     }
+}
+
+#[test]
+fn a_replayed_timestamp_is_kept_whatever_it_looks_like() {
+    let envelope = r#"{"key":null,"value":"v","headers":[],"timestamp":1706702400}"#;
+    assert_eq!(
+        each("timestamp", "-FMT envelope", envelope),
+        json!([1_706_702_400])
+    );
 }
 
 #[test]
@@ -397,57 +408,4 @@ fn the_adapter_header_gives_a_message_its_parts() {
     };
     assert_eq!(load("own").ends_with(0).lines()[0]["kafka_topic"], "own");
     load("").ends_with(12).says("-TP");
-}
-
-/// Loads a card's messages into the embedded cluster, and gives their preview.
-fn load_sample(card: &str) -> Vec<Value> {
-    let run = |first| {
-        let mut command = Folder::new().command(&[first, card]);
-        Run::from(command.current_dir(checkout("")).output().unwrap()).ends_with(0)
-    };
-    let messages = run("preview").lines();
-    run("-SRV embedded").says(&format!("{} records delivered", messages.len()));
-    messages
-}
-
-#[test]
-fn the_change_file_sample_sends_a_tombstone_for_a_delete() {
-    let messages = load_sample("@samples/changes/load.card");
-    assert_eq!(
-        column(&messages, "key"),
-        json!(["1001", "1002", "1001", "1002"])
-    );
-    assert_eq!(
-        messages[2]["value"],
-        r#"{"id":1001,"name":"Alpine Cycles GmbH","balance":1310.50}"#
-    );
-    assert_eq!(messages[3]["value"], json!(null));
-    assert_eq!(messages[3]["timestamp"], 1_799_077_500_000_i64);
-}
-
-#[test]
-fn the_documents_sample_keys_each_file_by_its_name() {
-    let messages = load_sample("@samples/documents/load.card");
-    assert_eq!(column(&messages, "key"), json!(["A-1001", "A-1002"]));
-    let file = std::fs::read_to_string(checkout("samples/documents/orders/A-1002.xml")).unwrap();
-    assert_eq!(messages[1]["value"], file);
-    assert_eq!(messages[1]["headers"][1]["value"], "A-1002.xml");
-}
-
-#[test]
-fn the_dead_letter_sample_keeps_keys_times_and_repeated_headers() {
-    let messages = load_sample("@samples/dead-letters/replay.card");
-    assert_eq!(column(&messages, "key"), json!(["A-1001", "A-1002", null]));
-    assert_eq!(
-        column(&messages, "value"),
-        json!([r#"{"total":19.90}"#, null, ""])
-    );
-    assert_eq!(messages[0]["timestamp"], 1_799_056_800_000_i64);
-    let expected = [
-        ("error", json!("timeout")),
-        ("error", json!("timeout again")),
-        ("trace", json!(null)),
-        ("replayed-from", json!("orders.dlq/0/0")),
-    ];
-    assert_eq!(messages[0]["headers"], headers(&expected));
 }

@@ -1,5 +1,7 @@
 //! Loads against Apache Kafka, which the tests install, start and stop themselves.
 
+#[path = "../cli/examples.rs"]
+mod examples;
 #[path = "../rig/mod.rs"]
 mod rig;
 #[allow(dead_code)]
@@ -8,6 +10,7 @@ mod support;
 
 mod campaign;
 mod delivery;
+mod docs;
 mod judges;
 mod library;
 mod restart;
