@@ -13,7 +13,7 @@ use rdkafka::types::RDKafkaType;
 
 use super::client::Client;
 use super::error::{Cause, DeliveryError, Fault};
-use super::ffi::Fetched;
+use super::ffi::{Fetched, TopicDescription};
 use super::sender::{Sender, TICK};
 use super::settings::ProducerSettings;
 use super::stop::Stop;
@@ -23,6 +23,8 @@ use crate::message::{Message, MessageBlock, Piece};
 /// The tag of a journal record, which no record of the input has.
 pub const JOURNAL_TAG: u64 = usize::MAX as u64;
 const REPLICAS: usize = 3;
+/// After this long without a record, a reader asks whether a transaction holds it up.
+const STALL: Duration = Duration::from_millis(100);
 
 /// What a reader without a transactional id sees.
 #[derive(Default)]
@@ -168,12 +170,25 @@ impl Sender {
     /// What tells a topic from a later one of the same name, on clusters since Kafka 2.8.
     pub fn topic_id(&mut self, topic: &str) -> Result<Option<String>, DeliveryError> {
         self.drain()?;
-        let id = self
-            .client
-            .describe(topic)?
-            .map(|description| description.id);
-        Ok(id.filter(|id| id.bytes().any(|digit| digit != b'A')))
+        Ok(self.client.describe(topic)?.and_then(known_id))
     }
+
+    /// The same, for a topic that is about to be written. A later step's missing right is found here,
+    /// before earlier chunks commit.
+    pub fn writable_topic_id(&mut self, topic: &str) -> Result<Option<String>, DeliveryError> {
+        self.drain()?;
+        let description = self.client.describe(topic)?;
+        if let Some((_, false)) = description.as_ref().and_then(|found| found.rights) {
+            let fault = Code::TopicAuthorizationFailed.into();
+            return Err(DeliveryError::explain(&fault, Some(topic)));
+        }
+        Ok(description.and_then(known_id))
+    }
+}
+
+/// A cluster without topic ids gives zeros.
+fn known_id(description: TopicDescription) -> Option<String> {
+    Some(description.id).filter(|id| id.bytes().any(|digit| digit != b'A'))
 }
 
 /// Reads the keys that `wanted` picks. It takes no transactional id, so it fences nobody.
@@ -273,7 +288,7 @@ impl Scan {
             .start_reading(handle, self.from)
             .map_err(unreadable)?;
         let mut advanced = Instant::now();
-        let mut is_held_up = false;
+        let (mut is_held_up, mut has_asked) = (false, false);
         let outcome = loop {
             let step = reader.native.fetch(handle, TICK, |fetched| match fetched {
                 Fetched::Record { offset, key, value } => {
@@ -293,6 +308,17 @@ impl Scan {
                     break Err(unreadable(fault));
                 }
                 _ => reader.serve(Duration::ZERO, |_| {}),
+            }
+            // A transaction that began before the first offset leaves a fetch without any end.
+            if !is_held_up && !has_asked && advanced.elapsed() > STALL {
+                has_asked = true;
+                match reader.end_offsets(topic, 1) {
+                    Ok(visible) => is_held_up = visible[0] < self.from,
+                    Err(error) => break Err(error),
+                }
+                if is_held_up && !self.wait {
+                    break Ok(false);
+                }
             }
             let limit = reader.settings.block_timeout;
             if reader.stop.is_requested() {

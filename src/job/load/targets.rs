@@ -8,6 +8,10 @@ use crate::job::checkpoint::Checkpoint;
 use crate::job::failure::Failure;
 use crate::job::plan::Plan;
 
+/// Chunks may stand in other topics, or in the new one of the same name.
+const START_OVER: &str = "remove what is left of this load from its topics, drop the checkpoint with \
+                          `kput reset --forget`, and load everything again";
+
 pub struct Targets {
     watches_ids: bool,
     /// The id of each topic before its first record was written.
@@ -48,7 +52,7 @@ impl Targets {
             self.ids.insert(
                 topic.to_owned(),
                 if self.watches_ids {
-                    sender.topic_id(topic)?
+                    sender.writable_topic_id(topic)?
                 } else {
                     None
                 },
@@ -99,7 +103,7 @@ impl Targets {
                         "topic {topic} {how}, so the records that load {} committed there are gone",
                         checkpoint.load_id
                     ),
-                    "to load everything again, drop the checkpoint with `kput reset --forget`, then run the job",
+                    START_OVER,
                 )
             };
             let Extent { id, ends } = sender
@@ -132,7 +136,7 @@ impl Targets {
                     format!(
                         "topic {topic} was deleted during the load, with the records that it had taken"
                     ),
-                    "run the job again; if chunks were committed, first drop the checkpoint with `kput reset --forget`",
+                    format!("without -CI, run the job again; with it, {START_OVER}"),
                 ));
             }
         }
