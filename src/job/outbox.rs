@@ -95,16 +95,7 @@ impl Outbox {
         let suffixes = std::mem::take(&mut self.open).into_keys();
         if let (Some(folder), Some(stamp)) = (&self.folder, &self.stamp) {
             for suffix in suffixes {
-                let _ = fs::remove_file(
-                    folder.join(
-                        Spool {
-                            stamp: stamp.clone(),
-                            start: None,
-                            suffix,
-                        }
-                        .name(),
-                    ),
-                );
+                let _ = fs::remove_file(folder.join(Spool::pending(stamp, &suffix).name()));
             }
             let _ = fs::remove_dir(folder);
         }
@@ -121,16 +112,9 @@ impl Outbox {
                 (None, _, None) => return self.control.show(bytes),
                 (None, _, Some(target)) => append_to(&target)?,
                 (Some(_), None, _) => tempfile::tempfile()?,
-                (Some(stamp), Some(folder), _) => append_to(
-                    &folder.join(
-                        Spool {
-                            stamp: stamp.clone(),
-                            start: None,
-                            suffix: suffix.into(),
-                        }
-                        .name(),
-                    ),
-                )?,
+                (Some(stamp), Some(folder), _) => {
+                    append_to(&folder.join(Spool::pending(stamp, suffix).name()))?
+                }
             };
             self.open.insert(suffix.to_owned(), Some(file));
         }
@@ -175,9 +159,20 @@ impl Outbox {
                     shown.map_err(|error| self.failure(&suffix, &error))
                 });
         };
+        // Another copy of the job may rename a spool and die, so the folder is then read again.
+        while !self.settle_listed(folder, checkpoint)? {}
+        if checkpoint.done {
+            let _ = fs::remove_dir(folder);
+        }
+        Ok(())
+    }
+
+    /// Returns false at a spool that is no longer where it was listed.
+    fn settle_listed(&self, folder: &Path, checkpoint: &Checkpoint) -> Result<bool, Failure> {
         let mut spools = match fs::read_dir(folder) {
             Ok(entries) => entries
-                .filter_map(|entry| Spool::parse(entry.ok()?.file_name().to_str()?))
+                .filter_map(|entry| entry.ok().filter(|entry| entry.path().is_file()))
+                .filter_map(|entry| Spool::parse(entry.file_name().to_str()?))
                 .collect(),
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             Err(error) => return Err(self.failure("", &error)),
@@ -190,24 +185,25 @@ impl Outbox {
                 self.target(&spool.suffix),
             ) {
                 (Some(_), _, Some(target)) | (_, Some(true), Some(target)) => {
-                    spool
-                        .publish(folder, &target, self.is_durable)
-                        .map_err(|error| {
-                            Failure::try_again(format!(
-                                "cannot write {}: {error}; its committed part waits in {}",
-                                target.display(),
-                                folder.display()
-                            ))
-                        })?;
+                    let was_there =
+                        spool
+                            .publish(folder, &target, self.is_durable)
+                            .map_err(|error| {
+                                Failure::try_again(format!(
+                                    "cannot write {}: {error}; its committed part waits in {}",
+                                    target.display(),
+                                    folder.display()
+                                ))
+                            })?;
+                    if !was_there {
+                        return Ok(false);
+                    }
                 }
                 (_, Some(false), _) => drop(fs::remove_file(folder.join(spool.name()))),
                 _ => {}
             }
         }
-        if checkpoint.done {
-            let _ = fs::remove_dir(folder);
-        }
-        Ok(())
+        Ok(true)
     }
 
     fn failure(&self, suffix: &str, error: &io::Error) -> Failure {
@@ -300,6 +296,14 @@ struct Spool {
 }
 
 impl Spool {
+    fn pending(stamp: &Stamp, suffix: &str) -> Self {
+        Self {
+            stamp: stamp.clone(),
+            start: None,
+            suffix: suffix.into(),
+        }
+    }
+
     fn name(&self) -> String {
         let start = self
             .start
@@ -319,26 +323,26 @@ impl Spool {
             run: parts.next()?.to_owned(),
         };
         let start = parts.next()?.parse().ok();
+        let suffix = percent_decode_str(parts.next()?).decode_utf8().ok()?.into();
         Some(Self {
             stamp,
             start,
-            suffix: percent_decode_str(parts.next()?)
-                .decode_utf8()
-                .ok()?
-                .into_owned(),
+            suffix,
         })
+        .filter(|spool| spool.name() == name)
     }
 
-    fn publish(mut self, folder: &Path, target: &Path, is_durable: bool) -> io::Result<()> {
+    /// Returns whether the spool was still there.
+    fn publish(mut self, folder: &Path, target: &Path, is_durable: bool) -> io::Result<bool> {
         let mut path = folder.join(self.name());
         // A second copy of the job may be publishing the same spool.
         let mut spool = match File::open(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
             other => other?,
         };
         lock(&spool)?;
         if !path.exists() {
-            return Ok(());
+            return Ok(false);
         }
         let earlier_start = self.start;
         let mut mark = |start| {
@@ -377,7 +381,7 @@ impl Spool {
         if is_durable {
             sync_parent(target)?;
         }
-        fs::remove_file(path)
+        fs::remove_file(path).map(|()| true)
     }
 }
 
