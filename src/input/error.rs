@@ -101,6 +101,10 @@ impl InputError {
         self
     }
 
+    pub fn fix(&self) -> Option<&str> {
+        self.fault.0.fix.as_deref()
+    }
+
     /// The number and size of a record above the reader's limit.
     /// The size is a lower bound where the record's end was not found.
     pub fn is_too_large(&self) -> Option<(u64, u64)> {
@@ -111,6 +115,7 @@ impl InputError {
     }
 }
 
+/// The alternate form leaves out the fix.
 impl fmt::Display for InputError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A glob may match a name that would steer a terminal.
@@ -125,7 +130,7 @@ impl fmt::Display for InputError {
             }
         }
         write!(formatter, ": {}", self.fault.0.problem)?;
-        match &self.fault.0.fix {
+        match self.fix().filter(|_| !formatter.alternate()) {
             Some(fix) => write!(formatter, "\n  fix: {fix}"),
             None => Ok(()),
         }

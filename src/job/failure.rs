@@ -1,5 +1,6 @@
 //! Why a job ended early, and the return code that a scheduler acts on.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io;
 
@@ -121,13 +122,9 @@ impl Failure {
     }
 
     pub(super) fn of_input(errors: &[InputError]) -> Self {
-        Self::bad_data(
-            errors
-                .iter()
-                .map(InputError::to_string)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        let problems: Vec<_> = errors.iter().map(|error| format!("{error:#}")).collect();
+        let fixes: BTreeSet<_> = errors.iter().filter_map(InputError::fix).collect();
+        Self::bad_data(problems.join("\n")).fix(Vec::from_iter(fixes).join("\n"))
     }
 
     /// `file` is the one whose header did not fit, where a step has several.
@@ -198,6 +195,7 @@ impl fmt::Display for Failure {
         write!(out, "{}", lines.join("\n"))?;
         self.fix
             .iter()
+            .flat_map(|fixes| fixes.lines())
             .try_for_each(|fix| write!(out, "\n  fix: {fix}"))
     }
 }

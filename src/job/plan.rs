@@ -13,7 +13,7 @@ use crate::input::{self, Block, Format, InputError, InputFile, Preamble, Reader}
 use crate::message::serializer::Schemas;
 
 /// Records up to this size are read, so that one that is too large to send can be rejected.
-const SMALLEST_RECORD_LIMIT: usize = 16 << 20;
+const SMALLEST_RECORD_LIMIT: usize = 8 << 20;
 const LARGEST_RECORD_LIMIT: usize = 1 << 30;
 
 pub struct Plan {
@@ -170,7 +170,12 @@ impl StepPlan {
     pub fn explain(&self, error: InputError) -> Failure {
         let (limit, setting) = self.message_limit;
         match error.is_too_large() {
-            Some(_) => Failure::from(error).fix(format!("if it really is one record: the limit for a message is {limit} bytes; raise {setting}")),
+            Some(_) => {
+                let framing = error.fix().unwrap_or_default().to_owned();
+                Failure::from(error).fix(format!(
+                    "{framing}; if it really is one record, raise {setting}, which limits a message to {limit} bytes"
+                ))
+            }
             None => error.into(),
         }
     }
