@@ -19,7 +19,7 @@ use super::receipts::Receipts;
 use super::report::{Counts, Outcome, Placements, Report, counted};
 use super::survey;
 use crate::config::Job;
-use crate::delivery::{Cause, Compression, Outlook, Router, Sender};
+use crate::delivery::{Cause, Cluster, Compression, Outlook, Router, Sender};
 use crate::input::Reader;
 use targets::Targets;
 
@@ -66,7 +66,8 @@ struct Chunk {
 }
 
 pub fn load(job: &Job, control: &Control, report: &mut Report) -> Result<(), Failure> {
-    let plan = Plan::new(job, true, report)?;
+    // A rehearsal keeps nothing, in the registry either.
+    let plan = Plan::new(job, job.producer.cluster != Cluster::Embedded, report)?;
     let Some(first_step) = plan.steps.first() else {
         return Ok(());
     };
