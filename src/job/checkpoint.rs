@@ -63,7 +63,7 @@ impl Cursor {
 
     /// How many steps have records before this place.
     pub fn steps_begun(&self) -> usize {
-        self.step + usize::from(self.is_inside_step())
+        self.step.saturating_add(self.is_inside_step().into())
     }
 }
 
@@ -134,7 +134,14 @@ impl Checkpoint {
     }
 
     pub fn from_json(json: &[u8], load_id: &str) -> Result<Self, Failure> {
-        stored::read_versioned(json, VERSION).map_err(|error| {
+        let read = stored::read_versioned(json, VERSION).and_then(|checkpoint: Self| {
+            // Without a commit it would pass for the start of a load.
+            match checkpoint.commits() {
+                0 | u64::MAX => Err(serde::de::Error::custom("it names no possible commit")),
+                _ => Ok(checkpoint),
+            }
+        });
+        read.map_err(|error| {
             Failure::configuration(
                 format!("the checkpoint of load {load_id} cannot be read: {error}"),
                 "use the kput release that wrote it; or find out what stands in Kafka, then drop it with `kput reset --forget`",
@@ -171,5 +178,52 @@ impl Checkpoint {
             return Some(true);
         }
         (self.done || stamp.commit <= self.commits()).then_some(false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Job;
+    use crate::delivery::Stop;
+    use crate::job::plan::Plan;
+    use crate::job::{Report, ReturnCode};
+
+    const STORED: &str = include_str!("../../tests/formats/checkpoint.json");
+
+    fn stamp(commit: u64, run: &str) -> Stamp {
+        let run = run.to_owned();
+        Stamp { commit, run }
+    }
+
+    /// Fails if a digest is taken differently, which would turn away every rerun after an upgrade.
+    #[test]
+    fn the_stored_checkpoint_still_resumes_its_load() {
+        let checkpoint = Checkpoint::from_json(STORED.as_bytes(), "day").unwrap();
+        assert_eq!(checkpoint.key(), br#"["nightly","2027-01-04"]"#);
+        assert_eq!(checkpoint.to_json(), STORED.trim_end().as_bytes());
+        let commands = "@tests/formats/job.card -SRV embedded -IF tests/formats/payments.csv";
+        let job: Job = commands.parse().unwrap();
+        let plan = Plan::new(&job, false, &mut Report::new(&job)).unwrap();
+        let reader = plan.resume(&checkpoint, &Stop::default()).unwrap();
+        assert!(reader.is_some());
+    }
+
+    #[test]
+    fn a_later_version_is_refused() {
+        let later = STORED.replace(r#""version":1"#, r#""version":2"#);
+        let failure = Checkpoint::from_json(later.as_bytes(), "day").unwrap_err();
+        assert_eq!(failure.code(), ReturnCode::Configuration);
+        assert!(failure.problem().contains("version 2"));
+    }
+
+    #[test]
+    fn a_transaction_is_lost_once_another_run_has_taken_its_number() {
+        let mut checkpoint = Checkpoint::new("job", "day");
+        checkpoint.stamp(stamp(1, "first"));
+        assert_eq!(checkpoint.has_committed(&stamp(2, "first")), None);
+        checkpoint.stamp(stamp(2, "second"));
+        assert_eq!(checkpoint.has_committed(&stamp(1, "first")), Some(true));
+        assert_eq!(checkpoint.has_committed(&stamp(2, "first")), Some(false));
     }
 }
