@@ -1,5 +1,6 @@
 //! One broker with TLS, SASL and an authorizer, and a listener for each way to reach it.
 
+mod checkpoints;
 #[cfg(feature = "kerberos")]
 mod kerberos;
 mod loads;

@@ -8,7 +8,7 @@ use crate::rig::tools::java;
 
 const WRONG: &str = "wrong-s3cr3t";
 
-fn allow(user: &str, operation: &str, resources: &[&str]) {
+pub fn allow(user: &str, operation: &str, resources: &[&str]) {
     let mut tool = java();
     tool.args([
         "org.apache.kafka.tools.AclCommand",
