@@ -2,8 +2,8 @@
 
 use super::convert::Parcel;
 use super::failure::Failure;
-use super::plan::StepPlan;
-use super::report::counted;
+use super::plan::{StepPlan, title};
+use super::report::{Report, counted};
 use super::totals::Totals;
 use crate::delivery::{DeliveryError, Router, TopicFacts};
 use crate::input::fields::BadRecord;
@@ -21,6 +21,7 @@ pub struct Audit<'a> {
     pub bad_records: u64,
     pub messages: u64,
     pub listed: Vec<String>,
+    has_cut_times: bool,
 }
 
 impl<'a> Audit<'a> {
@@ -32,6 +33,7 @@ impl<'a> Audit<'a> {
             bad_records: rejected_earlier,
             messages: 0,
             listed: Vec::new(),
+            has_cut_times: false,
         }
     }
 
@@ -59,6 +61,7 @@ impl<'a> Audit<'a> {
             parcel.bad.sort_by_key(|entry| entry.0);
         }
         self.messages += parcel.messages.messages.len() as u64;
+        self.has_cut_times |= parcel.has_cut_times;
         self.bad_records += parcel.bad.len() as u64;
         let room = BAD_RECORDS_LISTED - self.listed.len();
         self.listed.extend(
@@ -81,6 +84,25 @@ impl<'a> Audit<'a> {
             );
         }
         Ok(())
+    }
+
+    /// Tells what is worth knowing of a step that was read to its end.
+    pub fn conclude(&self, is_resumed: bool, report: &mut Report) {
+        let step = &self.plan.step;
+        if self.has_cut_times {
+            report.notice("times finer than a millisecond became the millisecond that they lie in, since Kafka keeps no more");
+        }
+        if self.messages + self.bad_records == 0 && !is_resumed {
+            let notice = format!(
+                "{} has no records to load: its input is empty, or all omitted",
+                title(step)
+            );
+            if step.empty_is_fine {
+                report.notice(notice)
+            } else {
+                report.warn(notice)
+            }
+        }
     }
 
     /// Judges the totals that end with this parcel.

@@ -26,6 +26,8 @@ pub struct Parcel {
     /// Indices of records, in order, each with its reason.
     pub bad: Vec<(u32, BadRecord)>,
     pub omitted: u64,
+    /// Whether its thread has met a timestamp finer than a millisecond.
+    pub has_cut_times: bool,
     pub subtotals: Subtotals,
     pub endings: Endings,
 }
@@ -184,6 +186,7 @@ impl Converter {
                 (Ok(()), Ok(())) => endings.skip(),
             }
         }
+        parcel.has_cut_times = self.mapper.has_cut_times;
         if self.totals.has_sums() && !bad.is_empty() {
             messages.remove(|record| bad.binary_search_by_key(&record, |entry| entry.0).is_ok());
         }

@@ -44,9 +44,7 @@ pub fn preview(job: &Job, control: &Control, report: &mut Report) -> Result<(), 
         );
         report.records.add(counts.balanced());
         outcome?;
-        if audit.messages + audit.bad_records == 0 && !step.step.empty_is_fine {
-            report.warn(format!("{} has no records to load", title(&step.step)));
-        }
+        audit.conclude(false, report);
         audit
             .listed
             .iter()

@@ -477,3 +477,14 @@ fn a_rate_that_outlasts_the_transaction_is_an_exception() {
     .ends_with(12)
     .says("outlasts");
 }
+
+#[test]
+fn a_time_finer_than_a_millisecond_gets_a_notice() {
+    let folder = Folder::new();
+    folder.write("in.txt", "2027-01-02T03:04:05.678901Z\n");
+    let run = rehearse(&folder, "-IF in.txt -TS $ -ACKFILE - -OR").ends_with(0);
+    assert_eq!(
+        run.says("finer than a millisecond").lines()[0]["timestamp"],
+        1_798_859_045_678_i64
+    );
+}

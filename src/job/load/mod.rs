@@ -14,7 +14,7 @@ use super::failure::Failure;
 use super::feed::Feed;
 use super::outputs::Outputs;
 use super::pace::{BlockSize, Throttle};
-use super::plan::{Plan, title};
+use super::plan::Plan;
 use super::receipts::Receipts;
 use super::report::{Counts, Outcome, Placements, Report, counted};
 use super::survey;
@@ -293,15 +293,6 @@ impl Load<'_> {
                 "{} rejected: see {places}",
                 counted(self.committed.rejected, "record")
             ));
-        }
-    }
-
-    fn note_empty_step(&mut self, step: &crate::config::Step) {
-        let notice = format!("{} has no records to load: the input is empty", title(step));
-        if step.empty_is_fine {
-            self.report.notice(notice)
-        } else {
-            self.report.warn(notice)
         }
     }
 }

@@ -54,9 +54,7 @@ impl Load<'_> {
             }
             feed.give_back(parcel);
         }
-        if audit.messages + audit.bad_records == 0 && !is_resumed {
-            self.note_empty_step(&plan.step);
-        }
+        audit.conclude(is_resumed, self.report);
         if plan.step.receipts.is_some() {
             self.drain()?;
         }
