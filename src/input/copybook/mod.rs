@@ -47,7 +47,7 @@ const MAX_REFERENCES: usize = 2000;
 /// Items of one name, FILLER apart.
 const MAX_NAMESAKES: usize = 1000;
 const MAX_ENTRIES: usize = 100_000;
-const MAX_TEXT_LENGTH: usize = 16 << 20;
+const MAX_TEXT_LENGTH: usize = 8 << 20;
 /// A file that is no copybook has a fault on every line.
 const MAX_FAULTS: usize = 50;
 
