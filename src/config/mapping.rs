@@ -5,6 +5,7 @@ use super::job::{Purpose, Step};
 use super::serializers::{KEY, VALUE};
 use super::{framing, input, step};
 use crate::command::{self, Exception, Name};
+use crate::input::fields::FieldPath;
 use crate::input::{Charset, Format, InputSettings};
 use crate::message::serializer::SerializerSettings;
 use crate::message::{Case, Expression, MappingSettings, Rule, ValueRule};
@@ -80,7 +81,21 @@ pub fn resolve(
         judge_topics(written, context);
     }
     judge_last_case(written, context);
+    note_key_without_dollar(&mapping.base, input, context);
     mapping
+}
+
+/// In a compacted topic, one key for all records leaves only the last of them.
+fn note_key_without_dollar(rule: &Rule, input: &InputSettings, context: &mut Context) {
+    let literal = rule.key.as_ref().and_then(Expression::as_literal);
+    if let Some(name) = literal.filter(|text| text.starts_with(char::is_alphabetic))
+        && !matches!(input.format, Format::Text { .. })
+        && format!("${name}").parse::<FieldPath>().is_ok()
+    {
+        context.findings.notice(format!(
+            "-KEY {name} gives every record the same key; for a field, write -KEY '${name}'"
+        ));
+    }
 }
 
 fn brings_key(input: &InputSettings) -> bool {

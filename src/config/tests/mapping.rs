@@ -136,10 +136,7 @@ fn check_tries_a_schema_file_on_known_columns() {
 fn a_serializer_property_overrides_the_command_and_says_so() {
     let job =
         job("-VS json -AP value.serializer=org.apache.kafka.common.serialization.LongSerializer");
-    assert_eq!(
-        job.steps[0].mapping.base.value_serializer,
-        SerializerSettings::Int64
-    );
+    assert_eq!(job.steps[0].mapping.base.value_serializer.name(), "int64");
     assert!(
         job.notices
             .iter()
@@ -147,4 +144,27 @@ fn a_serializer_property_overrides_the_command_and_says_so() {
         "{:?}",
         job.notices
     );
+}
+
+#[test]
+fn a_key_that_may_lack_its_dollar_gets_a_notice() {
+    let is_noted = |commands| {
+        job(commands)
+            .notices
+            .iter()
+            .any(|it| it.contains("-KEY '$id'"))
+    };
+    assert!(is_noted("-FMT csv -KEY id"));
+    assert!(!is_noted("-FMT csv -KEY $id"));
+    assert!(!is_noted("-KEY id"));
+}
+
+#[test]
+fn the_command_table_offers_exactly_the_serializers_that_exist() {
+    use crate::command::{Kind, Name};
+
+    let Kind::Choice(offered) = Name::ValueSerializer.entry().kind else {
+        panic!("-VS is no choice");
+    };
+    assert_eq!(offered, SerializerSettings::NAMES);
 }

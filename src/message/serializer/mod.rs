@@ -96,13 +96,7 @@ impl Serializer {
             SerializerSettings::JsonSchema(choice) => with_schema(Language::JsonSchema, choice)?,
             SerializerSettings::Avro(choice) => with_schema(Language::Avro, choice)?,
             SerializerSettings::Bytes => Kind::Bytes,
-            SerializerSettings::Int16 => number(NumberFormat::Int16)?,
-            SerializerSettings::Int32 => number(NumberFormat::Int32)?,
-            SerializerSettings::Int64 => number(NumberFormat::Int64)?,
-            SerializerSettings::Float32 => number(NumberFormat::Float32)?,
-            SerializerSettings::Float64 => number(NumberFormat::Float64)?,
-            SerializerSettings::BigInteger => number(NumberFormat::BigInteger)?,
-            SerializerSettings::BigDecimal => number(NumberFormat::BigDecimal)?,
+            SerializerSettings::Number(format) => number(*format)?,
         }))
     }
 

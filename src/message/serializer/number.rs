@@ -2,7 +2,7 @@
 
 use super::decimal::{Decimal, Reason, parse_float, parse_integer, parse_whole};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NumberFormat {
     Int16,
     Int32,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use secrecy::SecretString;
 
 use super::http::TlsMaterial;
+use super::number::NumberFormat;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum SerializerSettings {
@@ -16,13 +17,7 @@ pub enum SerializerSettings {
     JsonSchema(SchemaChoice),
     Avro(SchemaChoice),
     Bytes,
-    Int16,
-    Int32,
-    Int64,
-    Float32,
-    Float64,
-    BigInteger,
-    BigDecimal,
+    Number(NumberFormat),
 }
 
 impl SerializerSettings {
@@ -49,13 +44,13 @@ impl SerializerSettings {
             "json_sr" => Self::JsonSchema(SchemaChoice::default()),
             "avro" => Self::Avro(SchemaChoice::default()),
             "bytearray" | "bytes" => Self::Bytes,
-            "int16" => Self::Int16,
-            "int32" => Self::Int32,
-            "int64" => Self::Int64,
-            "float32" => Self::Float32,
-            "float64" => Self::Float64,
-            "biginteger" => Self::BigInteger,
-            "bigdecimal" => Self::BigDecimal,
+            "int16" => Self::Number(NumberFormat::Int16),
+            "int32" => Self::Number(NumberFormat::Int32),
+            "int64" => Self::Number(NumberFormat::Int64),
+            "float32" => Self::Number(NumberFormat::Float32),
+            "float64" => Self::Number(NumberFormat::Float64),
+            "biginteger" => Self::Number(NumberFormat::BigInteger),
+            "bigdecimal" => Self::Number(NumberFormat::BigDecimal),
             _ => return None,
         })
     }
@@ -67,13 +62,13 @@ impl SerializerSettings {
             Self::JsonSchema(_) => "json_sr",
             Self::Avro(_) => "avro",
             Self::Bytes => "bytearray",
-            Self::Int16 => "int16",
-            Self::Int32 => "int32",
-            Self::Int64 => "int64",
-            Self::Float32 => "float32",
-            Self::Float64 => "float64",
-            Self::BigInteger => "biginteger",
-            Self::BigDecimal => "bigdecimal",
+            Self::Number(NumberFormat::Int16) => "int16",
+            Self::Number(NumberFormat::Int32) => "int32",
+            Self::Number(NumberFormat::Int64) => "int64",
+            Self::Number(NumberFormat::Float32) => "float32",
+            Self::Number(NumberFormat::Float64) => "float64",
+            Self::Number(NumberFormat::BigInteger) => "biginteger",
+            Self::Number(NumberFormat::BigDecimal) => "bigdecimal",
         }
     }
 
