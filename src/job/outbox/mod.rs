@@ -5,23 +5,20 @@
 //! committed spool is appended, it is renamed to say where the append starts; an append that was
 //! cut short can then be finished.
 
+mod spool;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, ErrorKind, Seek, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::checkpoint::{Checkpoint, Stamp};
 use super::control::Control;
 use super::failure::Failure;
 use crate::config::Output;
-
-const LOCK_WAIT: Duration = Duration::from_secs(30);
-const IN_NAMES: &AsciiSet = &CONTROLS.add(b'/').add(b'%');
+use spool::Spool;
 
 /// An output and its companions, which are named by what they add to its path.
 pub struct Outbox {
@@ -270,146 +267,4 @@ fn append_to(path: &Path) -> io::Result<File> {
         .create(true)
         .mode(0o600)
         .open(path)
-}
-
-fn lock(file: &File) -> io::Result<()> {
-    let started = Instant::now();
-    loop {
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_WAIT => {
-                std::thread::sleep(Duration::from_millis(5))
-            }
-            Err(TryLockError::WouldBlock) => {
-                return Err(io::Error::other("another process keeps it locked"));
-            }
-            // Some file systems have no locks. One run at a time needs none.
-            _ => return Ok(()),
-        }
-    }
-}
-
-struct Spool {
-    stamp: Stamp,
-    /// The length of the target when the append began.
-    start: Option<u64>,
-    suffix: String,
-}
-
-impl Spool {
-    fn pending(stamp: &Stamp, suffix: &str) -> Self {
-        Self {
-            stamp: stamp.clone(),
-            start: None,
-            suffix: suffix.into(),
-        }
-    }
-
-    fn name(&self) -> String {
-        let start = self
-            .start
-            .map_or("pending".to_owned(), |start| start.to_string());
-        format!(
-            "{}-{}-{start}-{}",
-            self.stamp.commit,
-            self.stamp.run,
-            utf8_percent_encode(&self.suffix, IN_NAMES)
-        )
-    }
-
-    fn parse(name: &str) -> Option<Self> {
-        let mut parts = name.splitn(4, '-');
-        let stamp = Stamp {
-            commit: parts.next()?.parse().ok()?,
-            run: parts.next()?.to_owned(),
-        };
-        let start = parts.next()?.parse().ok();
-        let suffix = percent_decode_str(parts.next()?).decode_utf8().ok()?.into();
-        Some(Self {
-            stamp,
-            start,
-            suffix,
-        })
-        .filter(|spool| spool.name() == name)
-    }
-
-    /// Returns whether the spool was still there.
-    fn publish(mut self, folder: &Path, target: &Path, is_durable: bool) -> io::Result<bool> {
-        let mut path = folder.join(self.name());
-        // A second copy of the job may be publishing the same spool.
-        let mut spool = match File::open(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-            other => other?,
-        };
-        lock(&spool)?;
-        if !path.exists() {
-            return Ok(false);
-        }
-        let earlier_start = self.start;
-        let mut mark = |start| {
-            self.start = Some(start);
-            let marked = folder.join(self.name());
-            fs::rename(&path, &marked)?;
-            path = marked.clone();
-            if is_durable {
-                sync_folder(folder).map(|()| marked)
-            } else {
-                Ok(marked)
-            }
-        };
-        // A new target takes the spool's place on the disk, without a copy.
-        let is_new = fs::symlink_metadata(target).is_err();
-        if !(is_new && fs::hard_link(mark(0)?, target).is_ok()) {
-            let mut file = append_to(target)?;
-            let identity = |file: &File| file.metadata().map(|found| (found.dev(), found.ino()));
-            if identity(&file)? != identity(&spool)? {
-                lock(&file)?;
-                let found = file.metadata()?;
-                let done = match earlier_start {
-                    Some(start) if found.is_file() => appended_part(&spool, target, start)?,
-                    _ => 0,
-                };
-                if done == 0 {
-                    mark(found.len())?;
-                }
-                spool.seek(SeekFrom::Start(done))?;
-                io::copy(&mut spool, &mut file)?;
-                if is_durable && found.is_file() {
-                    file.sync_data()?;
-                }
-            }
-        }
-        if is_durable {
-            sync_parent(target)?;
-        }
-        fs::remove_file(path).map(|()| true)
-    }
-}
-
-/// How much of the spool stands in the target from `start` on. If another job has appended since,
-/// only whole lines count.
-fn appended_part(spool: &File, target: &Path, start: u64) -> io::Result<u64> {
-    let mut target = File::open(target)?;
-    target.seek(SeekFrom::Start(start))?;
-    let (mut spool, mut target) = (BufReader::new(spool), BufReader::new(target));
-    let (mut same, mut whole_lines) = (0, 0);
-    loop {
-        let (wanted, found) = (spool.fill_buf()?, target.fill_buf()?);
-        if wanted.is_empty() || found.is_empty() {
-            return Ok(same);
-        }
-        let length = wanted
-            .iter()
-            .zip(found)
-            .take_while(|(one, other)| one == other)
-            .count();
-        if length == 0 {
-            return Ok(whole_lines);
-        }
-        if let Some(end) = memchr::memrchr(b'\n', &wanted[..length]) {
-            whole_lines = same + end as u64 + 1;
-        }
-        same += length as u64;
-        spool.consume(length);
-        target.consume(length);
-    }
 }
