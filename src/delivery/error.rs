@@ -2,6 +2,8 @@
 
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
+use super::settings::ProducerSettings;
+
 /// An error as librdkafka gives it.
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -132,6 +134,24 @@ impl DeliveryError {
         Self::new(Cause::Stopped, "stopped by a signal", "")
     }
 
+    /// Explains a fault of a producer with these settings.
+    pub(super) fn explain_for(
+        settings: &ProducerSettings,
+        fault: &Fault,
+        topic: Option<&str>,
+    ) -> Self {
+        match (fault.code, settings.transaction()) {
+            (Code::TransactionalIdAuthorizationFailed, Some(transaction)) => Self::configuration(
+                "this user is not authorized for the transactional id of -TID",
+                format!(
+                    "grant Write and Describe on the TransactionalId {}",
+                    transaction.id
+                ),
+            ),
+            _ => Self::explain(fault, topic),
+        }
+    }
+
     /// Explains a fault met while writing, to the topic if one is known.
     pub(super) fn explain(fault: &Fault, topic: Option<&str>) -> Self {
         use Cause::*;
@@ -146,11 +166,6 @@ impl DeliveryError {
                 Configuration,
                 format!("this user is not authorized for {topic} ({})", fault.text),
                 format!("grant Write and Describe on {topic}, and Create if it does not exist"),
-            ),
-            Code::TransactionalIdAuthorizationFailed => (
-                Configuration,
-                "this user is not authorized for the transactional id of -TID".into(),
-                "grant Write and Describe on that TransactionalId".into(),
             ),
             _ if fault.refuses_idempotence() => (
                 Configuration,

@@ -420,7 +420,8 @@ impl Sender {
             fault = self.transaction_fault().unwrap_or(fault);
         }
         let only_topic = (self.window.topics.len() == 1).then_some(0);
-        let error = DeliveryError::explain(
+        let error = DeliveryError::explain_for(
+            &self.client.settings,
             &fault,
             topic
                 .or(only_topic)

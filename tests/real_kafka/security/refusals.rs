@@ -124,7 +124,7 @@ fn each_missing_right_is_named_until_the_load_works() {
     allow("writer", "Write", &["--topic", topic]);
     load.is_refused("LOGIN", &commands)
         .says("Write")
-        .says("TransactionalId");
+        .says(&format!("TransactionalId {}", load.id));
     allow("writer", "Write", &["--transactional-id", &load.id]);
     load.arrives("LOGIN", &commands);
 }
