@@ -12,7 +12,7 @@ use super::script::{MapRunner, Script, TraceLevel};
 use super::source::{Source, Span};
 use super::symbols::Environment;
 use super::syntax::{self, OUTPUT_CARD, strip_prefix_any_case, whole};
-use super::table::{LOOKS_LIKE_EI, Name};
+use super::table::Name;
 use super::{Options, secrets};
 pub(super) use values::Typed;
 
@@ -197,12 +197,6 @@ fn command_name(word: &str) -> Option<(Name, Variant, usize)> {
 
 /// Every name that `word` starts with, and its length with the dash.
 fn names_at(word: &str) -> impl Iterator<Item = (Name, usize)> {
-    Name::ALL.iter().flat_map(move |&name| {
-        let lookalike = (name == Name::EnableIdempotence).then_some(LOOKS_LIKE_EI);
-        let spellings = [name.entry().short, name.entry().long]
-            .into_iter()
-            .chain(lookalike);
-        spellings
-            .filter_map(move |each| strip_prefix_any_case(word, each).map(|_| (name, each.len())))
-    })
+    let undashed = word.strip_prefix('-').unwrap_or_default();
+    Name::starting(undashed).map(|(name, length)| (name, 1 + length))
 }

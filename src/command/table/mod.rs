@@ -3,11 +3,13 @@
 mod entries;
 
 use std::fmt;
+use std::sync::LazyLock;
 
+use super::syntax::strip_prefix_any_case;
 pub use entries::Name;
 
 /// In many typefaces it cannot be told from `-EI`, so it is taken for that.
-pub(super) const LOOKS_LIKE_EI: &str = "-El";
+const LOOKS_LIKE_EI: &str = "El";
 
 /// One row of the command table.
 #[derive(Debug)]
@@ -123,15 +125,28 @@ impl Name {
     /// The command with this short or long name, in any letter case, with or without its dash.
     pub fn find(name: &str) -> Option<Self> {
         let name = name.strip_prefix('-').unwrap_or(name);
-        if name.eq_ignore_ascii_case(&LOOKS_LIKE_EI[1..]) {
-            return Some(Self::EnableIdempotence);
-        }
-        let spelt = |each: &Self| {
-            each.spellings()
-                .iter()
-                .any(|s| s.eq_ignore_ascii_case(name))
-        };
-        Self::ALL.iter().copied().find(spelt)
+        let (found, _) = Self::starting(name).find(|&(_, length)| length == name.len())?;
+        Some(found)
+    }
+
+    /// Every name that `text` starts with, without a dash, and its length there.
+    pub(super) fn starting(text: &str) -> impl Iterator<Item = (Self, usize)> {
+        /// Sorted, so that a long run of glued commands does not search the table for each.
+        static SPELLINGS: LazyLock<Vec<(Option<u8>, &str, Name)>> = LazyLock::new(|| {
+            let of = |&name: &Name| name.spellings().map(|spelling| (spelling, name));
+            let all = Name::ALL.iter().flat_map(of);
+            let all = all.chain([(LOOKS_LIKE_EI, Name::EnableIdempotence)]);
+            let mut all: Vec<_> = all.map(|(it, name)| (initial(it), it, name)).collect();
+            all.sort_by_key(|&(letter, ..)| letter);
+            all
+        });
+        let letter = initial(text);
+        let first = SPELLINGS.partition_point(|each| each.0 < letter);
+        let alike = SPELLINGS[first..].iter();
+        alike
+            .take_while(move |each| each.0 == letter)
+            .filter(|(_, spelling, _)| strip_prefix_any_case(text, spelling).is_some())
+            .map(|&(_, spelling, name)| (name, spelling.len()))
     }
 
     /// The short and the long name, without their dashes.
@@ -139,6 +154,10 @@ impl Name {
         let entry = self.entry();
         [&entry.short[1..], &entry.long[1..]]
     }
+}
+
+fn initial(text: &str) -> Option<u8> {
+    text.as_bytes().first().map(u8::to_ascii_uppercase)
 }
 
 /// The short name, such as `-TID`.

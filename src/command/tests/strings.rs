@@ -242,3 +242,15 @@ fn an_argument_that_is_not_text_is_refused() {
     let words = ["-IF".into(), OsString::from_vec(b"caf\xe9".to_vec())];
     parse_arguments(words, &Options::default()).fails_with("not UTF-8");
 }
+
+#[test]
+fn glued_commands_are_found_in_any_number_and_spelling() {
+    let run = "-LM5-ctLZ4".repeat(5_000);
+    assert_eq!(card(format!("{run}-El")).outline(), "-LM 5 -CT lz4 -EI");
+    for &name in Name::ALL {
+        for spelling in name.spellings() {
+            let word = format!("{}5-EI", spelling.to_lowercase());
+            assert!(Name::starting(&word).any(|found| found == (name, spelling.len())));
+        }
+    }
+}
