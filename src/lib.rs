@@ -3,6 +3,8 @@
 pub mod command;
 pub mod config;
 mod delivery;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod input;
 pub mod job;
 mod message;
