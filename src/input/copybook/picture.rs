@@ -196,7 +196,7 @@ fn is_grouped_code(runs: &[Run]) -> bool {
 fn edit(runs: &[Run], point: char) -> Result<(Vec<Position>, Precision), String> {
     let too_long = || format!("it has more than {MAX_DIGITS} digits");
     if runs.iter().any(|run| run.1 > MAX_EDITED_LENGTH) || runs.len() > MAX_EDITED_LENGTH {
-        return Err(too_long());
+        return Err(format!("it is longer than {MAX_EDITED_LENGTH} characters"));
     }
     let floats = |symbol: char| total(runs, symbol.encode_utf8(&mut [0; 4])) > 1;
     let signs =
