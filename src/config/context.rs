@@ -73,7 +73,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn finish(mut self) -> Result<(Resolved, Summary), Exceptions> {
-        self.findings.exceptions.extend(self.effects.into_faults());
+        self.effects.report(&mut self.findings);
         if !self.findings.exceptions.is_empty() {
             return Err(self.findings.exceptions.into());
         }
@@ -105,7 +105,7 @@ impl<'a> Context<'a> {
     }
 
     /// Notes whether the commands called `name` do anything here, which depends on `causes`.
-    /// One that does nothing in any step or case is a fault, for which `fix` is the advice.
+    /// One that does nothing in any step or case is a fault or gets a notice, for which `fix` is the advice.
     pub fn effect(&mut self, scope: Scope, name: Name, works: bool, causes: &[Name], fix: &str) {
         let works = works || self.may_have_lost(causes);
         for command in scope.all(name) {

@@ -271,17 +271,12 @@ fn judge_rereading(step: &Step, context: &mut Context) {
             fault.rule("validate reads the input twice"),
         );
     }
-    if let Some(total) = scope.get(Name::ControlTotal)
+    if scope.has(Name::ControlTotal)
         && (interval.is_some() || context.producer.transactional_id.is_none())
     {
-        let (problem, fix) = match interval {
-            Some(_) => ("-CHECK on a pipe cannot stand beside -CI", "remove -CI"),
-            None => ("-CHECK on a pipe needs -TID", ADD_TRANSACTION),
-        };
-        let fault = Exception::new(problem)
-            .at(&total.span)
-            .rule("a wrong total leaves nothing in Kafka, and a pipe's total is known only at its end")
-            .fix(format!("{fix}, or name a file with -IF"));
-        context.lacks(&[Name::InputFile, Name::TransactionalId], fault);
+        context.findings.notice(
+            "the total of a pipe is known only at its end, when its records stand; \
+             with -TID and no -CI, a wrong one would leave nothing",
+        );
     }
 }

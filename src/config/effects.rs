@@ -6,12 +6,24 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::command::{Command, Exception};
+use super::findings::Findings;
+use crate::command::{Command, Exception, Name};
+
+/// Shared cards, adapter strings and JCL carry these whether they are needed or not, and no
+/// message would differ if the command that they depend on had been forgotten.
+const HARMLESS: [Name; 6] = [
+    Name::RecordLength,
+    Name::TargetEncoding,
+    Name::TimestampOrder,
+    Name::OutputRecords,
+    Name::RejectFile,
+    Name::CheckpointTopic,
+];
 
 #[derive(Default)]
 pub struct Effects {
-    /// In the order of first sight. `None` once the command has been seen to work.
-    faults: Vec<Option<Exception>>,
+    /// Each with its fix, in the order of first sight. `None` once it has been seen to work.
+    idle: Vec<Option<(Command, String)>>,
     places: HashMap<(String, Range<usize>), usize>,
 }
 
@@ -19,18 +31,27 @@ impl Effects {
     pub fn note(&mut self, command: &Command, works: bool, fix: &str) {
         let place = (command.span.label().to_owned(), command.span.range());
         let index = *self.places.entry(place).or_insert_with(|| {
-            self.faults.push((!works).then(|| {
-                let fault = Exception::new(format!("{} has no effect", command.name));
-                fault.at(&command.span).fix(format!("{fix}, or remove it"))
-            }));
-            self.faults.len() - 1
+            self.idle
+                .push((!works).then(|| (command.clone(), fix.to_owned())));
+            self.idle.len() - 1
         });
         if works {
-            self.faults[index] = None;
+            self.idle[index] = None;
         }
     }
 
-    pub fn into_faults(self) -> impl Iterator<Item = Exception> {
-        self.faults.into_iter().flatten()
+    pub fn report(self, findings: &mut Findings) {
+        for (command, fix) in self.idle.into_iter().flatten() {
+            let problem = format!("{} has no effect", command.name);
+            let default = command.name.entry().default;
+            if HARMLESS.contains(&command.name)
+                || default.is_some_and(|it| command.choice() == Some(it))
+            {
+                findings.notice(format!("{problem}; {fix}, or remove it"));
+            } else {
+                let fault = Exception::new(problem).at(&command.span);
+                findings.fault(fault.fix(format!("{fix}, or remove it")));
+            }
+        }
     }
 }

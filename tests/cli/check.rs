@@ -92,7 +92,7 @@ fn a_missing_server_or_topic_is_noted_by_check_and_stops_a_load() {
 fn secrets_are_masked_in_both_forms_and_in_exceptions() {
     let commands =
         "-FMT json -VS avro -SRU https://u:hunter2@registry -SRA u:hunter2 -SET P=hunter2";
-    for (rest, code) in [("-TP t", 0), ("--json", 0), ("-OR", 12)] {
+    for (rest, code) in [("-TP t", 0), ("--json", 0), ("-SEP ;", 12)] {
         let run = Folder::new()
             .kput(&["check", commands, rest])
             .ends_with(code);
@@ -113,7 +113,7 @@ fn all_faults_come_at_once_and_before_any_connection() {
         .kput(&[
             "-SRV",
             &server,
-            "-TP t -CT rar -LID a -KEY $id -OR -T -IF f",
+            "-TP t -CT rar -LID a -KEY $id -REG -T -IF f",
         ])
         .ends_with(12);
     assert_eq!(

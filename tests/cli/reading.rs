@@ -99,6 +99,17 @@ fn a_control_total_adds_decimal_commas_on_request() {
 }
 
 #[test]
+fn the_total_of_a_pipe_is_judged_without_a_transaction_too() {
+    let load =
+        |total| Folder::new().kput_with_input(&["-SRV embedded -TP t -CHECK", total], "a\nb\n");
+    load("count=2").ends_with(0);
+    load("count=3")
+        .ends_with(8)
+        .says("does not match")
+        .says("2 read = 2 delivered");
+}
+
+#[test]
 fn an_unknown_column_is_a_configuration_exception() {
     preview("id,amount\n1,2\n", "-FMT csv -KEY $amuont")
         .ends_with(12)

@@ -175,7 +175,7 @@ fn a_closed_output_pipe_ends_quietly() {
 fn a_closed_standard_error_changes_no_return_code() {
     let folder = Folder::new();
     folder.write("lines", "line\n");
-    for (rest, code) in [("-IF lines", 0), ("-IF gone", 8), ("-OR", 12)] {
+    for (rest, code) in [("-IF lines", 0), ("-IF gone", 8), ("-SEP ;", 12)] {
         for filter in ["debug", "a=b=c"] {
             let mut command = folder.command(&[LOAD, rest]);
             run(command.env("RUST_LOG", filter).stderr(closed_pipe())).ends_with(code);
@@ -259,13 +259,13 @@ fn a_full_trace_file_is_mentioned_and_fails_no_load() {
 fn colour_is_for_terminals_that_want_it() {
     let folder = Folder::new();
     let shown = |no_color: &str| {
-        let mut command = folder.command(&["check", "-OR"]);
+        let mut command = folder.command(&["check", "-SEP ;"]);
         command.env("NO_COLOR", no_color);
         Terminal::start(command, 80).finish(12)
     };
     assert!(shown("").contains(ESCAPE));
     assert!(!shown("1").contains(ESCAPE));
-    assert!(!folder.kput(&["check", "-OR"]).stderr.contains(ESCAPE));
+    assert!(!folder.kput(&["check", "-SEP ;"]).stderr.contains(ESCAPE));
 }
 
 #[test]

@@ -59,12 +59,10 @@ fn checkpoints_have_a_legal_topic_of_their_own() {
 
 #[test]
 fn a_pipe_cannot_be_checked_in_a_first_pass() {
-    assert_eq!(problems("-CHECK count=1"), ["-CHECK on a pipe needs -TID"]);
-    assert_eq!(
-        in_transaction("-CHECK count=1 -CI 5s"),
-        ["-CHECK on a pipe cannot stand beside -CI"]
-    );
-    assert_eq!(in_transaction("-CHECK count=1"), [""; 0]);
+    let is_noted = |commands: &str| job(commands).notices.iter().any(|it| it.contains("pipe"));
+    assert!(is_noted("-CHECK count=1"));
+    assert!(is_noted(&format!("{TRANSACTION} -CHECK count=1 -CI 5s")));
+    assert!(!is_noted(&format!("{TRANSACTION} -CHECK count=1")));
     assert_eq!(
         problems("-EXEC validate"),
         ["-EXEC validate needs files, and the input is a pipe"]

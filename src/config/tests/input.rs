@@ -56,7 +56,6 @@ fn only_whole_records_as_bytes_are_binary() {
 #[test]
 fn a_command_without_effect_is_a_fault() {
     let cases = [
-        ("-RECFM V -LRECL 80", "-LRECL"),
         ("-LRECL 80 -DLM ;", "-DLM"),
         ("-RDW int32", "-RDW"),
         ("-BDW no", "-BDW"),
@@ -70,15 +69,30 @@ fn a_command_without_effect_is_a_fault() {
         ("-VSF missing.avsc", "-VSF"),
         ("-REG", "-REG"),
         ("-SRU http://localhost:8081", "-SRU"),
-        ("-TSO any", "-TSO"),
-        ("-VS int32 -TENC IBM037", "-TENC"),
         ("-FMT json -WHEN $a=1", "-WHEN"),
-        ("-OR", "-OR"),
-        ("-REJ r", "-REJ"),
-        ("-CKT c", "-CKT"),
     ];
     for (commands, name) in cases {
         assert_eq!(problems(commands), [format!("{name} has no effect")]);
+    }
+}
+
+#[test]
+fn a_harmless_command_without_effect_gets_a_notice() {
+    let cases = [
+        ("-RECFM V -LRECL 80", "-LRECL"),
+        ("-TSO any", "-TSO"),
+        ("-VS int32 -TENC IBM037", "-TENC"),
+        ("-OR", "-OR"),
+        ("-REJ r", "-REJ"),
+        ("-CKT c", "-CKT"),
+        ("-KS String", "-KS"),
+    ];
+    for (commands, name) in cases {
+        let (notices, expected) = (job(commands).notices, format!("{name} has no effect"));
+        assert!(
+            notices.iter().any(|it| it.starts_with(&expected)),
+            "{notices:?}"
+        );
     }
 }
 
