@@ -84,7 +84,7 @@ fn id_with_mortal_coordinator(cluster: &Cluster) -> String {
 
 /// Runs trials until each fault of the hand has struck.
 fn play(stage: &Stage, mut hand: VecDeque<Fault>, mut random: Rng, tally: &Mutex<Tally>) {
-    let checkpoints = stage.calmly(|cluster| checkpoint_topic(cluster));
+    let checkpoints = stage.calmly(checkpoint_topic);
     let mut misses = 0;
     while let Some(&first) = hand.front() {
         let id = match first {
