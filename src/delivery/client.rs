@@ -96,6 +96,7 @@ impl Client {
         };
         // The first event asks for the OAuth token, without which nothing connects.
         client.serve(Duration::ZERO, |_| {});
+        client.native.connect_ahead();
         Ok(client)
     }
 

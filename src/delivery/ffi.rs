@@ -29,6 +29,10 @@ impl<T> Drop for Owned<T> {
     }
 }
 
+/// An admin call, given its options and the queue for its reply.
+trait Request: FnOnce(*mut rd_kafka_AdminOptions_t, *mut rd_kafka_queue_t) {}
+impl<F: FnOnce(*mut rd_kafka_AdminOptions_t, *mut rd_kafka_queue_t)> Request for F {}
+
 /// A client with its event queue and its topic handles, which are dropped before it.
 pub struct Native {
     topics: Vec<Owned<rd_kafka_topic_t>>,
@@ -409,42 +413,55 @@ impl Native {
         }
     }
 
-    /// Runs an admin request on this client's connections, where rdkafka would open new ones.
-    fn administer(
+    /// Starts an admin request on this client's connections, where rdkafka would open new ones.
+    /// Without a broker it goes to the controller. Returns the queue for its reply.
+    fn ask(
         &self,
         broker: Option<i32>,
         wait: Duration,
-        request: impl FnOnce(*mut rd_kafka_AdminOptions_t, *mut rd_kafka_queue_t),
-    ) -> Result<Owned<rd_kafka_event_t>, Fault> {
+        request: impl Request,
+    ) -> Owned<rd_kafka_queue_t> {
+        let (any, mut reason) = (rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_ANY, [0; 256]);
         unsafe {
-            let any = rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_ANY;
             let options = Owned(
                 rd_kafka_AdminOptions_new(self.handle(), any),
                 rd_kafka_AdminOptions_destroy,
             );
             let replies = Owned(rd_kafka_queue_new(self.handle()), rd_kafka_queue_destroy);
-            let mut reason = [0; 256];
-            rd_kafka_AdminOptions_set_request_timeout(
-                options.0,
-                milliseconds(wait),
-                reason.as_mut_ptr(),
-                256,
-            );
+            let (wait, why) = (milliseconds(wait), reason.as_mut_ptr());
+            rd_kafka_AdminOptions_set_request_timeout(options.0, wait, why, 256);
             if let Some(broker) = broker {
-                rd_kafka_AdminOptions_set_broker(options.0, broker, reason.as_mut_ptr(), 256);
+                rd_kafka_AdminOptions_set_broker(options.0, broker, why, 256);
             }
             request(options.0, replies.0);
-            let reply = Owned::new(
-                rd_kafka_queue_poll(replies.0, milliseconds(wait) + 100),
-                rd_kafka_event_destroy,
-            )
-            .ok_or(Fault::from(Code::OperationTimedOut))?;
+            replies
+        }
+    }
+
+    fn administer(
+        &self,
+        broker: Option<i32>,
+        wait: Duration,
+        request: impl Request,
+    ) -> Result<Owned<rd_kafka_event_t>, Fault> {
+        let replies = self.ask(broker, wait, request);
+        unsafe {
+            let reply = rd_kafka_queue_poll(replies.0, milliseconds(wait) + 100);
+            let reply = Owned::new(reply, rd_kafka_event_destroy).ok_or(Code::OperationTimedOut)?;
             check(
                 rd_kafka_event_error(reply.0),
                 rd_kafka_event_error_string(reply.0),
             )?;
             Ok(reply)
         }
+    }
+
+    /// The first metadata retires the bootstrap connection, and librdkafka opens the next only after
+    /// a pause. A request that waits for the controller opens one at once. Its reply is not needed.
+    pub fn connect_ahead(&self) {
+        self.ask(None, Duration::from_secs(1), |options, replies| unsafe {
+            rd_kafka_DescribeCluster(self.handle(), options, replies)
+        });
     }
 
     /// The settings of a topic, or of the broker that is asked.

@@ -5,6 +5,7 @@ mod connect;
 mod error;
 mod ffi;
 mod journal;
+mod room;
 mod router;
 pub mod security;
 mod sender;

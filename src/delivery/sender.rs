@@ -11,12 +11,13 @@ use rdkafka::types::RDKafkaType;
 use super::client::Client;
 use super::error::{Cause, DeliveryError, Fault};
 use super::ffi::Descriptors;
+use super::room::Room;
 use super::settings::ProducerSettings;
 use super::settings::{Acks, Cluster, Guarantee, Idempotence, TopicCreation};
 use super::size::{BATCH_HEADER, wire_size};
 use super::stop::Stop;
 use super::topics::TopicFacts;
-use super::tuning::Tuning;
+use super::tuning::{Tuning, USUAL_LINGER};
 use super::window::{Acknowledgement, MESSAGE_OVERHEAD, Tally, Trouble, Window};
 use crate::message::MessageBlock;
 
@@ -37,6 +38,7 @@ pub struct Sender {
     pub(super) transaction_began: Option<Instant>,
     /// When the coordinator is likely to have finished the last commit.
     pub(super) ready_at: Option<Instant>,
+    room: Room,
     topics: HashMap<Arc<str>, Topic>,
     /// The first lane of each topic id of the block in hand.
     lanes_by_id: Vec<Option<usize>>,
@@ -76,6 +78,10 @@ impl Sender {
         Ok(Self {
             client: Client::new(settings, RDKafkaType::RD_KAFKA_PRODUCER, &properties, stop)?,
             window,
+            room: Room::new(
+                settings.buffer_memory as usize,
+                tuning.sends_in_rounds() || tuning.linger > SHORT_LINGER,
+            ),
             tuning,
             transaction_began: None,
             ready_at: None,
@@ -115,7 +121,9 @@ impl Sender {
             }
             _ => drop(self.client.settings_if_known(None, listing.broker)),
         }
-        if matches!(self.tuning.guarantee, Guarantee::Idempotent { .. }) {
+        if matches!(self.tuning.guarantee, Guarantee::Idempotent { .. })
+            && self.transaction_timeout().is_none()
+        {
             self.client.list(topic)?;
         }
         Ok(listing.broker)
@@ -185,6 +193,7 @@ impl Sender {
         self.window.lanes[first_lane..]
             .iter_mut()
             .for_each(|lane| lane.quota = quota);
+        self.room.fit(self.window.lanes.len(), batch);
         self.topics.insert(name, Topic { first_lane, facts });
         Ok(())
     }
@@ -207,9 +216,7 @@ impl Sender {
     }
 
     fn queue(&mut self, block: &MessageBlock, first_tag: u64) -> Result<(), DeliveryError> {
-        let room = self
-            .tuning
-            .window_bytes(&self.client.settings, self.window.lanes.len());
+        let room = self.room.bytes();
         let one_by_one = self.client.settings.synchronous;
         self.lanes_by_id.clear();
         self.lanes_by_id.resize(block.topics().len(), None);
@@ -229,10 +236,12 @@ impl Sender {
                     self.settle()?;
                     is_full = false;
                 } else {
-                    let level = room.saturating_sub(cost.max(room / 16));
+                    let (level, started) =
+                        (room.saturating_sub(cost.max(room / 16)), Instant::now());
                     self.wait_until(self.tuning.linger > SHORT_LINGER, |window| {
                         window.memory <= level
                     })?;
+                    self.room.note_wait(started.elapsed());
                 }
             }
             let lane = &mut self.window.lanes[lane_index];
@@ -326,7 +335,7 @@ impl Sender {
     }
 
     fn settle(&mut self) -> Result<(), DeliveryError> {
-        let lingers = self.tuning.sends_in_rounds() || !self.tuning.linger.is_zero();
+        let lingers = self.tuning.sends_in_rounds() || self.tuning.linger > USUAL_LINGER;
         self.wait_until(lingers && !self.client.settings.synchronous, |window| {
             window.unanswered == 0
         })?;
@@ -494,6 +503,15 @@ impl Sender {
 
     pub fn take_tally(&mut self) -> Tally {
         self.window.take_tally()
+    }
+
+    /// Ends the connections. Taking librdkafka's threads down lasts a fifth of a small load, so the
+    /// caller waits for it only where a process that exits meanwhile could come to harm: OpenSSL
+    /// may be cleaned up under them, or unanswered messages may still be on their way.
+    pub fn close(self) {
+        if self.client.settings.security.is_plaintext() && self.tuning.keeps_order() {
+            std::thread::spawn(move || drop(self));
+        }
     }
 
     pub fn take_notices(&mut self) -> Vec<String> {

@@ -10,7 +10,7 @@ use crate::message::MessageBlock;
 const LARGEST_BATCH: usize = 1_000_000;
 /// More than a request needs besides its records: headers, the topic and the transactional id.
 pub const REQUEST_OVERHEAD: usize = 2048;
-const USUAL_LINGER: Duration = Duration::from_millis(1);
+pub const USUAL_LINGER: Duration = Duration::from_millis(1);
 /// Java's `request.timeout.ms`.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -54,11 +54,6 @@ impl Tuning {
 
     pub fn keeps_order(&self) -> bool {
         self.sends_in_rounds() || matches!(self.guarantee, Guarantee::Idempotent { .. })
-    }
-
-    /// How much memory the messages that await an answer may take.
-    pub fn window_bytes(&self, settings: &ProducerSettings, _partitions: usize) -> usize {
-        settings.buffer_memory as usize
     }
 
     pub fn publish_timeout(&self, settings: &ProducerSettings) -> Duration {

@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
@@ -19,6 +19,10 @@ use crate::input::Reader;
 const MOST_WORKERS: usize = 8;
 /// Parcels besides the one of each worker, so that no stage waits for the next.
 const SPARE_PARCELS: usize = 3;
+
+/// The other workers start after this many blocks in a row have taken about as long as sending them.
+const SLOW_BLOCKS: usize = 4;
+const SLOW_CONVERSION: Duration = Duration::from_micros(250);
 
 pub struct Feed {
     shared: Arc<Shared>,
@@ -37,6 +41,7 @@ struct Shared {
     parcels_read: AtomicU64,
     halted: AtomicBool,
     workers: usize,
+    has_all_workers: AtomicBool,
 }
 
 struct Source {
@@ -74,6 +79,7 @@ impl Feed {
             parcels_read: AtomicU64::new(0),
             halted: AtomicBool::new(false),
             workers,
+            has_all_workers: AtomicBool::new(false),
         });
         spawn_worker(&shared);
         Self {
@@ -121,7 +127,7 @@ impl Drop for Feed {
 fn spawn_worker(shared: &Arc<Shared>) {
     let shared = shared.clone();
     std::thread::spawn(move || {
-        let mut converter = None;
+        let (mut converter, mut slow_blocks) = (None, 0);
         while let Ok(mut parcel) = shared.empty.recv() {
             let mut source = lock(&shared.source);
             if source.is_finished || shared.halted.load(Ordering::Relaxed) {
@@ -132,13 +138,16 @@ fn spawn_worker(shared: &Arc<Shared>) {
             source.is_finished = parcel.ends_step || parcel.failure.is_some();
             let number = shared.parcels_read.fetch_add(1, Ordering::Relaxed);
             drop(source);
-            // A small input is done by now, and never pays for the other threads.
-            if number == 3 {
-                (1..shared.workers).for_each(|_| spawn_worker(&shared));
-            }
+            let started = Instant::now();
             if parcel.has_block {
                 parcel.failure =
                     guarded(|| Converter::convert(&mut converter, &shared.plan, &mut parcel)).err();
+            }
+            // Where one thread keeps up with the sender, more only push each other out of the cache.
+            let is_slow = parcel.has_block && started.elapsed() > SLOW_CONVERSION;
+            slow_blocks = if is_slow { slow_blocks + 1 } else { 0 };
+            if slow_blocks == SLOW_BLOCKS && !shared.has_all_workers.swap(true, Ordering::Relaxed) {
+                (1..shared.workers).for_each(|_| spawn_worker(&shared));
             }
             let _ = shared.converted.send((number, parcel));
         }

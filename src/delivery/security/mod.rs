@@ -192,6 +192,10 @@ impl Security {
         all
     }
 
+    pub fn is_plaintext(&self) -> bool {
+        self.tls.is_none() && self.sasl.is_none()
+    }
+
     pub fn token_source(&self) -> Option<&TokenSource> {
         match &self.sasl {
             Some(Sasl::OAuth(source)) => Some(source),

@@ -141,6 +141,7 @@ pub fn load(job: &Job, control: &Control, report: &mut Report) -> Result<(), Fai
         }
     }
     load.report.partitions = load.placements.into_reports();
+    load.sender.close();
     outcome
 }
 

@@ -1,0 +1,74 @@
+//! Compiles the few librdkafka files that touch every message once more, as one unit.
+//!
+//! librdkafka's own build makes position-independent objects, one a file, so that nothing is
+//! inlined on the way of a message. These are its own sources, unchanged, in its own configuration.
+//! The unit defines every symbol of the objects that it replaces, so the linker leaves those out.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+const UNIT: &str = r#"
+#include "rdkafka_int.h"
+#include "rdrand.h"
+
+/* It takes a lock for each message only to find that statistics are off, which never changes. */
+#define rd_avg_add(average, value) ((average)->ra_enabled ? rd_avg_add(average, value) : (void)0)
+/* Queued messages mostly lie evenly spaced, and in another core's cache. */
+static inline void *fetch_ahead(const void *item, void *next, int lines) {
+    uintptr_t later = (uintptr_t)next + 12 * ((uintptr_t)next - (uintptr_t)item);
+    for (int line = 0; line < lines; line++)
+        __builtin_prefetch((const void *)(later + 64 * line), 1);
+    return next;
+}
+#define rd_kafka_msgq_deq(queue, message, counts) \
+    (fetch_ahead(message, (message)->rkm_link.tqe_next, 6), rd_kafka_msgq_deq(queue, message, counts))
+#undef TAILQ_FOREACH
+#define TAILQ_FOREACH(item, list, link) \
+    for ((item) = (list)->tqh_first; (item); (item) = fetch_ahead(item, (item)->link.tqe_next, 4))
+/* Seeds then come from the kernel, and a plain connection never has to start OpenSSL. */
+#if HAVE_GETENTROPY
+#undef HAVE_OSSL_SECURE_RAND_BYTES
+#endif
+
+#include "rdbuf.c"
+#include "rdkafka_header.c"
+#include "rdkafka_interceptor.c"
+#include "rdkafka_msg.c"
+#include "rdkafka_msgset_writer.c"
+#include "rdrand.c"
+"#;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo:rerun-if-changed=src/build.rs");
+    let root = PathBuf::from(env::var_os("DEP_RDKAFKA_ROOT").unwrap_or_default());
+    // A system library, or one that CMake has built, is used as it is.
+    let Ok(configuration) = fs::read_to_string(root.join("Makefile.config")) else {
+        return Ok(());
+    };
+    if env::var("OPT_LEVEL")? == "0" || env::var("CARGO_CFG_TARGET_OS")? != "linux" {
+        return Ok(());
+    }
+    let unit = Path::new(&env::var("OUT_DIR")?).join("per_message.c");
+    fs::write(&unit, UNIT)?;
+
+    let mut build = cc::Build::new();
+    let flags = configuration
+        .lines()
+        .filter_map(|line| line.strip_prefix("CFLAGS+="));
+    for flag in flags.flat_map(str::split_whitespace) {
+        build.flag(flag);
+    }
+    let built = build
+        .file(unit)
+        .include(root.join("src"))
+        .warnings(false)
+        .flag_if_supported("-fno-semantic-interposition")
+        .flag_if_supported("-fno-plt")
+        .flag_if_supported("--param=max-inline-insns-auto=200")
+        .try_compile("rdkafka_per_message");
+    // It only adds speed, so another compiler or another librdkafka must not fail the build.
+    if built.is_err() {
+        println!("cargo:warning=librdkafka is used as it was built, which is a little slower");
+    }
+    Ok(())
+}

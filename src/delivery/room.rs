@@ -1,0 +1,50 @@
+//! How much of the buffer memory is in use. Few messages in flight stay in the processor's cache,
+//! but a distant cluster or many partitions need more of them to fill their batches.
+
+use std::time::Duration;
+
+const SNUG_BYTES: usize = 12 << 20;
+/// Left for the requests, which hold copies of their messages, and for the allocator's rounding.
+const RESERVE_BYTES: usize = 14 << 20;
+/// A wait for room that lasts this long is the network's doing, not a busy processor's.
+const LONG_WAIT: Duration = Duration::from_millis(15);
+
+pub struct Room {
+    bytes: usize,
+    least: usize,
+    most: usize,
+}
+
+impl Room {
+    /// With `is_fixed`, batches wait to be filled, and get all the room from the start.
+    pub fn new(buffer_memory: usize, is_fixed: bool) -> Self {
+        let most = buffer_memory - (buffer_memory / 2).min(RESERVE_BYTES);
+        let least = if is_fixed { most } else { SNUG_BYTES.min(most) };
+        Self {
+            bytes: least,
+            least,
+            most,
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Makes room for two batches of each partition.
+    pub fn fit(&mut self, partitions: usize, batch_bytes: usize) {
+        self.least = (2 * partitions)
+            .saturating_mul(batch_bytes)
+            .clamp(self.least, self.most);
+        self.bytes = self.bytes.max(self.least);
+    }
+
+    pub fn note_wait(&mut self, waited: Duration) {
+        let wanted = if waited >= LONG_WAIT {
+            self.bytes + self.bytes / 8
+        } else {
+            self.bytes - self.bytes / 128
+        };
+        self.bytes = wanted.clamp(self.least, self.most);
+    }
+}
