@@ -17,7 +17,7 @@ use super::{
 };
 
 /// No limit may be higher, because a block's offsets have 31 bits.
-pub const MAX_RECORD_LIMIT: usize = 1 << 30;
+const MAX_RECORD_LIMIT: usize = 1 << 30;
 const SKIPPED_AT_ONCE: u64 = 4096;
 
 impl Reader {

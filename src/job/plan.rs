@@ -14,7 +14,6 @@ use crate::message::serializer::Schemas;
 
 /// Records up to this size are read, so that one that is too large to send can be rejected.
 const SMALLEST_RECORD_LIMIT: usize = 8 << 20;
-const LARGEST_RECORD_LIMIT: usize = 1 << 30;
 
 pub struct Plan {
     /// The steps before the first disabled one.
@@ -34,7 +33,7 @@ impl Plan {
     pub fn new(job: &Job, may_register: bool, report: &mut Report) -> Result<Self, Failure> {
         let schemas = Schemas::new(job.registry.clone(), may_register);
         let message_limit = Router::new(&job.producer).limit();
-        let record_limit = (message_limit.0 * 2).clamp(SMALLEST_RECORD_LIMIT, LARGEST_RECORD_LIMIT);
+        let record_limit = (message_limit.0 * 2).max(SMALLEST_RECORD_LIMIT);
         let (mut steps, mut errors) = (Vec::new(), Vec::new());
         for step in &job.steps {
             if step.execution == Execution::Disabled {

@@ -14,9 +14,6 @@ use super::process::free_port;
 /// Kafka's numbers for its request types.
 pub mod api {
     pub const PRODUCE: i16 = 0;
-    pub const FETCH: i16 = 1;
-    pub const METADATA: i16 = 3;
-    pub const FIND_COORDINATOR: i16 = 10;
     pub const INIT_PRODUCER_ID: i16 = 22;
     pub const ADD_PARTITIONS_TO_TXN: i16 = 24;
     pub const END_TXN: i16 = 26;

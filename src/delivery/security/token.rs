@@ -187,11 +187,18 @@ fn read_reply(reply: &HttpReply) -> Result<(String, Option<i64>), TokenError> {
 fn read_file(path: &Path) -> Result<String, TokenError> {
     let mut text = String::new();
     File::open(path)
-        .and_then(|file| file.take(MAX_TOKEN_BYTES).read_to_string(&mut text))
+        .and_then(|file| file.take(MAX_TOKEN_BYTES + 1).read_to_string(&mut text))
         .map_err(|cause| {
             let problem = format!("cannot read the token file {}: {cause}", path.display());
             TokenError::refusal(problem, CHECK_URL)
         })?;
+    if text.len() as u64 > MAX_TOKEN_BYTES {
+        let problem = format!(
+            "the token file {} has more than {MAX_TOKEN_BYTES} bytes",
+            path.display()
+        );
+        return Err(TokenError::refusal(problem, CHECK_URL));
+    }
     Ok(text.trim().into())
 }
 
@@ -245,6 +252,13 @@ mod tests {
         let expired = from_file(&jwt(r#"{"exp":1000}"#)).unwrap_err();
         assert!(expired.problem.contains("expired") && !expired.is_outage);
         assert!(from_file("two words").is_err());
+    }
+
+    #[test]
+    fn a_token_file_above_the_limit_is_refused_and_not_cut() {
+        let longest = "a".repeat(MAX_TOKEN_BYTES as usize);
+        assert!(from_file(&longest).is_ok());
+        assert!(from_file(&format!("{longest}a")).is_err());
     }
 
     #[test]
