@@ -19,7 +19,8 @@ fn faults(is_fault: impl Fn(&str, &str) -> bool) -> Vec<String> {
             .unwrap()
             .to_str()
             .unwrap();
-        if !path.ends_with(".rs") {
+        // The build script is no part of the product, and speaks to cargo by printing.
+        if !path.ends_with(".rs") || path == "build.rs" {
             continue;
         }
         let text = fs::read_to_string(&file).unwrap();
