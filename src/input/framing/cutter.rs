@@ -153,19 +153,37 @@ impl Cutter {
     ) -> Run {
         frames.clear();
         let to_offset = quota.offset.saturating_sub(self.passed.offset);
+        // As a reject, half of a character would put all later rejects out of step.
+        let is_cut_short = at_end && !bytes.len().is_multiple_of(self.alignment());
         let mut pass = Pass {
             stop: to_offset.min(bytes.len() as u64) as usize,
-            at_end,
+            at_end: at_end && !is_cut_short,
             quota,
             blanks: self.blanks,
             record_limit: self.record_limit,
             digest: &mut self.digest,
         };
-        let run = with_framer!(&mut self.framer, framer => pass.run(framer, bytes, frames));
+        let mut run = with_framer!(&mut self.framer, framer => pass.run(framer, bytes, frames));
+        if is_cut_short && run.size == 0 {
+            run.fault.get_or_insert_with(|| {
+                Fault::new("the file ends in the middle of a UTF-16 character")
+                    .fix("it was probably truncated; transfer it again in binary, or check -SENC")
+            });
+        }
         self.passed.offset += run.size as u64;
         self.passed.records += frames.len() as u64;
         self.passed.lines += u64::from(run.line_ends);
         run
+    }
+
+    /// What the size of every piece is a multiple of.
+    fn alignment(&self) -> usize {
+        match &self.framer {
+            Framer::Terminated(terminator) => terminator.alignment(),
+            Framer::Rows(rows) => rows.terminator.alignment(),
+            Framer::Documents(documents) => documents.0.width(),
+            _ => 1,
+        }
     }
 
     /// Whether the file may end here.

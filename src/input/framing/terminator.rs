@@ -54,6 +54,11 @@ impl Terminator {
         self.delimiter.is_none()
     }
 
+    pub fn alignment(&self) -> usize {
+        let delimiter = self.delimiter.as_ref();
+        delimiter.map_or(self.alphabet.width(), |delimiter| delimiter.alignment)
+    }
+
     /// The most bytes that it can take.
     pub fn longest(&self) -> usize {
         match &self.delimiter {

@@ -35,6 +35,18 @@ fn half_of_a_utf16_character_ends_no_line() {
 }
 
 #[test]
+fn a_file_that_ends_inside_a_utf16_character_is_truncated() {
+    let bytes = encoded("UTF-16LE", "a\nb\nc");
+    let csv = Format::Csv(CsvSettings::default());
+    for (format, count) in [(Format::default(), 2), (Format::Json, 2), (csv, 1)] {
+        let settings = in_charset("UTF-16LE", formatted_as(format));
+        let reading = read(&bytes[..bytes.len() - 1], &settings);
+        let reading = reading.fails(&["line 3", "middle of a UTF-16 character"]);
+        assert_eq!(reading.records.len(), count);
+    }
+}
+
+#[test]
 fn a_byte_order_mark_is_dropped_unless_records_are_bytes() {
     read("\u{feff}a\n", &lines()).gives(&["a"]);
     let mut whole = framed_as(Framing::Whole);

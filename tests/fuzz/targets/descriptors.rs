@@ -18,7 +18,7 @@ const FRAMINGS: &[&str] = &[
     "-RECFM WHOLE",
     "-LRECL 6",
     "-DLM X'1E'",
-    "-DLM aba",
+    "-DLM abc",
     "-RECFM CPY -CPY a",
 ];
 const DESCRIPTORS: &[&str] = &[
