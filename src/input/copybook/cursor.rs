@@ -1,5 +1,6 @@
 //! Walks one record by compiled steps.
 
+use super::MAX_VALUES;
 use super::decode::{Flaw, Written};
 use super::geometry::{Anchor, Element};
 use super::item::ItemId;
@@ -25,6 +26,8 @@ pub struct Cursor {
     padded: Vec<u8>,
     /// More of the record may follow the bytes at hand.
     is_partial: bool,
+    /// The steps that this walk has taken.
+    steps: usize,
     end: usize,
     outcome: Option<NodeId>,
 }
@@ -40,6 +43,7 @@ impl Cursor {
             probe: Tree::new(),
             padded: Vec::new(),
             is_partial,
+            steps: 0,
             end: 0,
             outcome: None,
         }
@@ -60,7 +64,7 @@ impl Cursor {
         tree: &mut Tree,
     ) -> Result<Option<NodeId>, Stop> {
         self.text.clear();
-        self.base = tree.text_end();
+        (self.base, self.steps) = (tree.text_end(), 0);
         self.run(plan, steps, record, tree, None)?;
         let text = simdutf8::basic::from_utf8(&self.text).map_err(|_| Stop::Absent)?;
         tree.text_buffer().push_str(text);
@@ -71,6 +75,7 @@ impl Cursor {
     #[inline]
     pub fn survey(&mut self, plan: &Plan, record: &[u8], tree: &mut Tree) -> Result<usize, Stop> {
         self.text.clear();
+        self.steps = 0;
         self.run(plan, &plan.survey, record, tree, None)?;
         Ok(self.end)
     }
@@ -83,6 +88,10 @@ impl Cursor {
         tree: &mut Tree,
         into: Option<NodeId>,
     ) -> Result<(), Stop> {
+        self.steps += steps.len();
+        if self.steps > MAX_VALUES {
+            return Err(Stop::TooMany);
+        }
         for step in steps {
             let (name, node) = match step {
                 Step::Value {

@@ -40,6 +40,8 @@ pub use view::View;
 const MAX_DIGITS: usize = 38;
 /// With every table full. A z/OS record has at most 32,760 bytes unless it is spanned.
 const MAX_RECORD_LENGTH: usize = 32 << 20;
+/// Of one record. Padding and empty tables take up no bytes, so its length does not bound them.
+const MAX_VALUES: usize = 1_000_000;
 /// IBM COBOL allows 7.
 const MAX_TABLE_DEPTH: usize = 16;
 /// DEPENDING ON and RENAMES clauses together.

@@ -1,5 +1,6 @@
 //! Why a walk through a record ends early.
 
+use super::MAX_VALUES;
 use super::decode::Flaw;
 use super::item::ItemId;
 use super::plan::Plan;
@@ -27,6 +28,7 @@ pub enum Stop {
     NoView {
         set: ItemId,
     },
+    TooMany,
 }
 
 impl Stop {
@@ -58,6 +60,11 @@ impl Stop {
                     label(table)
                 );
                 (BadRecord::new(reason), counter, offset)
+            }
+            Self::TooMany => {
+                return BadRecord::new(format!(
+                    "with its tables the record has more than {MAX_VALUES} fields and groups; check the OCCURS counts, or describe a table of characters as one PIC X field"
+                ));
             }
             Self::NoView { set } => {
                 return BadRecord::new(format!(

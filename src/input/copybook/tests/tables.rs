@@ -157,6 +157,20 @@ fn full_length(members: &[Member]) -> usize {
     members.iter().map(length).sum()
 }
 
+#[test]
+fn one_byte_does_not_become_millions_of_values() {
+    for innermost in ["", " OCCURS 0 TO 1 DEPENDING ON N"] {
+        let copybook = format!(
+            "01 R.\n 05 N PIC 9.\n 05 A OCCURS 5000.\n 10 B OCCURS 5000.\n 15 C PIC X{innermost}.\n"
+        );
+        let reading = Reading {
+            options: &["short=pad"],
+            ..Reading::of(&copybook)
+        };
+        assert_fails(reading.get("$", "0"), "more than 1000000 fields");
+    }
+}
+
 proptest! {
     #![proptest_config(properties(300))]
 
