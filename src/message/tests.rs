@@ -70,6 +70,21 @@ fn with_headers(headers: &[&str]) -> Rule {
 }
 
 #[test]
+fn the_search_for_unknown_fields_stops_at_its_limit() {
+    let header = |number| format!("h=$unknown{number}").parse().unwrap();
+    let mut settings = MappingSettings::default();
+    settings.base.headers = (0..1000).map(header).collect();
+    let input = InputSettings {
+        format: Format::Csv(Default::default()),
+        ..InputSettings::default()
+    };
+    let reader = Reader::open(&InputFile::literal(b"a,b\n"), &input, 100).unwrap();
+    let mut decoder = Decoder::new(&input, reader.preamble()).unwrap();
+    let bound = Mapper::bind(&settings, &mut decoder, &Schemas::new(None, false));
+    assert_eq!(bound.err().map(|errors| errors.len()), Some(200));
+}
+
+#[test]
 fn a_json_line_and_its_key_are_sent_without_a_copy() {
     let rule = Rule {
         key: Some("$id".parse().unwrap()),

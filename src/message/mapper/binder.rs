@@ -5,6 +5,9 @@ use crate::message::Expression;
 use crate::message::expression::{Blank, BoundExpression, Surroundings};
 use crate::message::serializer::{Schemas, SerializerSettings};
 
+/// Each fault searches all fields for a near miss, so more would only cost time.
+const MAX_FAULTS: usize = 200;
+
 /// A method that gives `None` has noted why, unless it says otherwise.
 pub struct Binder<'a> {
     pub decoder: &'a mut Decoder,
@@ -34,6 +37,10 @@ impl<'a> Binder<'a> {
         }
     }
 
+    fn is_hopeless(&self) -> bool {
+        self.errors.len() >= MAX_FAULTS
+    }
+
     pub fn keep<T>(&mut self, outcome: Result<T, BindError>) -> Option<T> {
         outcome.map_err(|error| self.fault(error)).ok()
     }
@@ -44,6 +51,9 @@ impl<'a> Binder<'a> {
         form: Form,
         blank: Blank,
     ) -> Option<BoundExpression> {
+        if self.is_hopeless() {
+            return None;
+        }
         let outcome =
             BoundExpression::bind(expression, form, blank, self.decoder, self.surroundings);
         outcome
@@ -68,6 +78,9 @@ impl<'a> Binder<'a> {
         path: &FieldPath,
         serializer: &SerializerSettings,
     ) -> Option<BoundExpression> {
+        if self.is_hopeless() {
+            return None;
+        }
         let field = match serializer {
             SerializerSettings::Bytes => self.decoder.bind_untouched(path),
             _ => self.decoder.bind(path, Form::Typed),
