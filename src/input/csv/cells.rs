@@ -54,7 +54,7 @@ pub fn split(row: &str, separator: u8, spaced: bool, cells: &mut Vec<Cell>) -> R
             }
             (cell, end)
         } else {
-            let end = memchr(separator, &row[start..]).map_or(row.len(), |found| start + found);
+            let end = start + cell_length(&row[start..], separator);
             let cell = Cell {
                 range: start..end,
                 has_doubled_quotes: false,
@@ -68,6 +68,21 @@ pub fn split(row: &str, separator: u8, spaced: bool, cells: &mut Vec<Cell>) -> R
         start = end + 1 + usize::from(spaced && row.get(end + 1) == Some(&b' '));
     }
     Err(BadCell::TooMany)
+}
+
+/// Most cells end within a word or two, where a call of `memchr` costs more than it saves.
+#[inline]
+fn cell_length(rest: &[u8], separator: u8) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (words, tail) = rest.as_chunks::<8>();
+    for (index, &word) in words.iter().enumerate() {
+        let differences = u64::from_le_bytes(word) ^ (ONES * u64::from(separator));
+        let zeros = differences.wrapping_sub(ONES) & !differences & (ONES * 0x80);
+        if zeros != 0 {
+            return index * 8 + zeros.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + tail.iter().take_while(|&&byte| byte != separator).count()
 }
 
 #[inline]

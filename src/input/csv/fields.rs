@@ -89,7 +89,7 @@ impl CsvFields {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     fn cell(&mut self, index: usize, tree: &mut Tree) -> Option<NodeId> {
         let cell = self.cells.get(index)?;
         let row = &tree.text_buffer()[self.row_start..];

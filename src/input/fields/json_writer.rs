@@ -88,7 +88,7 @@ fn any_needs_escape(bytes: &[u8]) -> bool {
 }
 
 /// Writes text in quotes, with the escapes that JSON requires.
-#[inline]
+#[inline(always)]
 pub fn write_json_string(text: &str, out: &mut Vec<u8>) {
     out.push(b'"');
     if any_needs_escape(text.as_bytes()) {

@@ -319,7 +319,7 @@ impl Tree {
         text.unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, id: NodeId) -> Value<'_> {
         let node = self.node(id);
         match node.kind {
