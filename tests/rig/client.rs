@@ -184,7 +184,11 @@ fn config(servers: &str) -> ClientConfig {
 
 fn last_offset(admin: &AdminClient<DefaultClientContext>, topic: &str, partition: i32) -> i64 {
     let client = admin.inner();
-    let ask = || client.fetch_watermarks(topic, partition, ANSWER_TIME);
+    let ask = || {
+        let answer = client.fetch_watermarks(topic, partition, ANSWER_TIME);
+        // Otherwise a leader that has moved stays in the client's cache for minutes.
+        answer.inspect_err(|_| drop(client.fetch_metadata(Some(topic), ANSWER_TIME)))
+    };
     wait_for(&format!("the offsets of {topic}"), ask).1
 }
 
