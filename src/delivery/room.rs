@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-const SNUG_BYTES: usize = 12 << 20;
+pub const SNUG_BYTES: usize = 12 << 20;
 /// Left for the requests, which hold copies of their messages, and for the allocator's rounding.
 const RESERVE_BYTES: usize = 14 << 20;
 /// A wait for room that lasts this long is the network's doing, not a busy processor's.
@@ -13,6 +13,8 @@ pub struct Room {
     bytes: usize,
     least: usize,
     most: usize,
+    /// One bit for each of the latest waits, set if it was long.
+    long_waits: u16,
 }
 
 impl Room {
@@ -24,6 +26,7 @@ impl Room {
             bytes: least,
             least,
             most,
+            long_waits: 0,
         }
     }
 
@@ -40,7 +43,9 @@ impl Room {
     }
 
     pub fn note_wait(&mut self, waited: Duration) {
-        let wanted = if waited >= LONG_WAIT {
+        self.long_waits = self.long_waits << 1 | u16::from(waited >= LONG_WAIT);
+        // One long wait is a broker's pause. Distance shows again and again.
+        let wanted = if self.long_waits.count_ones() >= 3 {
             self.bytes + self.bytes / 8
         } else {
             self.bytes - self.bytes / 128

@@ -11,7 +11,7 @@ use rdkafka::types::RDKafkaType;
 use super::client::Client;
 use super::error::{Cause, DeliveryError, Fault};
 use super::ffi::Descriptors;
-use super::room::Room;
+use super::room::{Room, SNUG_BYTES};
 use super::settings::ProducerSettings;
 use super::settings::{Acks, Cluster, Guarantee, Idempotence, TopicCreation};
 use super::size::{BATCH_HEADER, wire_size};
@@ -25,6 +25,9 @@ use crate::message::MessageBlock;
 pub const TICK: Duration = Duration::from_millis(20);
 /// A linger up to this is waited out rather than cut short by a flush.
 const SHORT_LINGER: Duration = Duration::from_millis(5);
+/// With this many batches queued, the brokers have work for longer than a nap.
+const MANY_BATCHES: usize = 100;
+const NAP: Duration = Duration::from_millis(3);
 /// How long a flush goes on after it is no longer needed.
 const FLUSH_SLICE: Duration = Duration::from_millis(2);
 /// librdkafka looks for overdue messages once a second. This much later, the wait ends anyway.
@@ -236,12 +239,7 @@ impl Sender {
                     self.settle()?;
                     is_full = false;
                 } else {
-                    let (level, started) =
-                        (room.saturating_sub(cost.max(room / 16)), Instant::now());
-                    self.wait_until(self.tuning.linger > SHORT_LINGER, |window| {
-                        window.memory <= level
-                    })?;
-                    self.room.note_wait(started.elapsed());
+                    self.await_room(cost)?;
                 }
             }
             let lane = &mut self.window.lanes[lane_index];
@@ -260,6 +258,21 @@ impl Sender {
         } else {
             self.serve(Duration::ZERO)
         }
+    }
+
+    fn await_room(&mut self, needed: usize) -> Result<(), DeliveryError> {
+        let (room, started) = (self.room.bytes(), Instant::now());
+        // Small batches are answered so often that waking for each would cost more than booking it.
+        if self.window.memory / self.tuning.batch_bytes.max(1) > MANY_BATCHES && room >= SNUG_BYTES
+        {
+            std::thread::sleep(NAP);
+        }
+        let level = room.saturating_sub(needed.max(room / 16));
+        self.wait_until(self.tuning.linger > SHORT_LINGER, |window| {
+            window.memory <= level
+        })?;
+        self.room.note_wait(started.elapsed());
+        Ok(())
     }
 
     fn hand_over(&mut self, block: &MessageBlock, first_tag: u64) -> Result<(), DeliveryError> {
