@@ -1,4 +1,4 @@
-//! Seeded faults against loads with `-LID`, on three brokers. docs/operations.md has the method.
+//! Seeded faults against loads with `-LID`, on three brokers. docs/testing.md has the method.
 //!
 //! `KPUT_SEED` and `KPUT_FAULTS` choose the faults, and `KPUT_BINARY` names another build of kput.
 
