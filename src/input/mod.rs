@@ -27,3 +27,4 @@ pub use reader::Reader;
 pub use settings::{
     CsvSettings, Descriptor, Format, Framing, InputSettings, Source, Variable, VariableFormat,
 };
+pub use stream::unpacked_name;

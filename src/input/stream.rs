@@ -46,6 +46,13 @@ impl Packing {
     }
 }
 
+/// The name that a file has once it is unpacked.
+pub fn unpacked_name(name: &str) -> &str {
+    name.strip_suffix(".gz")
+        .or(name.strip_suffix(".zst"))
+        .unwrap_or(name)
+}
+
 pub enum Origin {
     /// Only a regular file has a stamp.
     File(File, Option<Stamp>),

@@ -13,7 +13,7 @@ use super::outbox::Outbox;
 use super::plan::{Plan, StepPlan};
 use super::report::Report;
 use crate::config::Output;
-use crate::input::Framing;
+use crate::input::{Framing, unpacked_name};
 
 const REASONS: &str = ".reasons";
 
@@ -110,10 +110,7 @@ impl Outputs {
             .unwrap_or_default()
             .to_string_lossy();
         // The bytes are unpacked by now.
-        let name = name
-            .strip_suffix(".gz")
-            .or(name.strip_suffix(".zst"))
-            .unwrap_or(&name);
+        let name = unpacked_name(&name);
         let is_free = |suffix: &String| {
             !outbox.has_written(suffix) && !outbox.target(suffix).is_some_and(|path| path.exists())
         };

@@ -12,8 +12,8 @@ use std::path::Path;
 use super::expression::Surroundings;
 use super::serializer::Schemas;
 use super::{MappingSettings, MessageBlock};
-use crate::input::Block;
 use crate::input::fields::{BadRecord, BindError, BoundCondition, Decoder, Record};
+use crate::input::{Block, unpacked_name};
 use binder::Binder;
 use plain::PlainRule;
 use rule::BoundRule;
@@ -85,8 +85,7 @@ impl Mapper {
             name.unwrap_or_default().to_string_lossy().into_owned()
         };
         let file = last(Path::new(name).file_name());
-        let unpacked = file.strip_suffix(".gz").or(file.strip_suffix(".zst"));
-        self.surroundings.stem = last(Path::new(unpacked.unwrap_or(&file)).file_stem());
+        self.surroundings.stem = last(Path::new(unpacked_name(&file)).file_stem());
         self.surroundings.file = file;
     }
 
