@@ -77,6 +77,7 @@ pub(super) fn read(name: Name, name_span: &Span, cursor: &mut Cursor) -> Result<
     match kind {
         _ if word.starts_with(QUOTES) => text(cursor),
         _ if kind == Kind::Servers || name == Name::Columns => list(cursor),
+        _ if is_free_text => text(cursor),
         _ => match closed_length(kind, word) {
             Some(length) => Ok(Typed::bare(&word[..length], cursor.take(length))),
             None => text(cursor),

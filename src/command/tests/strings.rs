@@ -217,10 +217,19 @@ fn dd_names_come_from_the_environment() {
 }
 
 #[test]
+fn free_text_that_starts_with_a_digit_does_not_run_into_a_command() {
+    let script = string("-TP 2024-or -LID 20240131-test -LBL 7-t");
+    assert_eq!(
+        script.outline(),
+        "-LID <20240131-test> -LBL <7-t> -TP <2024-or>"
+    );
+}
+
+#[test]
 fn consumer_commands_give_one_notice() {
     let script = string(
         "-SRV localhost:9092 -TP test -OCS manual -FMIB 1 -FMAB 52428800-AOR earliest -ILread_committed \
-         -KHM bytes-VHM bytes -AJCM simple -DFM fail -OCRC 0 -QTY S -LSN 2 -ETP -GID g",
+         -KHM bytes-VHM bytes -AJCM simple -DFM fail -OCRC S-QTY S -LSN 2 -ETP 7-tp -GID g",
     );
     assert_eq!(
         script.outline(),
