@@ -133,22 +133,24 @@ impl Sender {
         (fault.needs_abort || fault.fatal).then_some(fault)
     }
 
+    /// The timeout, if the open transaction has outlasted it.
+    pub fn expired_after(&self) -> Option<Duration> {
+        self.transaction_timeout()
+            .filter(|&timeout| self.transaction_age() >= Some(timeout))
+    }
+
     /// The coordinator ends an overdue transaction by fencing it, as another run would.
     pub(super) fn blame_expiry(&self, error: DeliveryError) -> DeliveryError {
-        match (self.transaction_age(), self.transaction_timeout()) {
-            (Some(age), Some(timeout))
-                if age >= timeout && matches!(error.cause, Cause::Fenced | Cause::Passing) =>
-            {
-                DeliveryError::new(
-                    Cause::Fenced,
-                    format!(
-                        "the load is too long for one transaction, which expired after {} ms",
-                        timeout.as_millis()
-                    ),
-                    "commit in chunks with -CI (on files, with -LID), or raise transaction.timeout.ms \
-                     and the brokers' transaction.max.timeout.ms",
-                )
-            }
+        match (self.expired_after(), error.cause) {
+            (Some(timeout), Cause::Fenced | Cause::Passing) => DeliveryError::new(
+                Cause::Fenced,
+                format!(
+                    "the load is too long for one transaction, which expired after {} ms",
+                    timeout.as_millis()
+                ),
+                "commit in chunks with -CI (on files, with -LID), or raise transaction.timeout.ms \
+                 and the brokers' transaction.max.timeout.ms",
+            ),
             _ => error,
         }
     }

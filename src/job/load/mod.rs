@@ -258,6 +258,7 @@ impl Load<'_> {
             && self.is_transactional()
             && self.plan.can_reread()
             && self.report.replays < MOST_REPLAYS;
+        let failure = self.excuse_expiry(failure);
         let (counts, is_clean) = self.give_up_chunk(&failure, may_replay);
         if may_replay && is_clean && !self.control.stop.is_requested() {
             self.report.replays += 1;
@@ -271,6 +272,26 @@ impl Load<'_> {
         }
         self.report.records.add(counts);
         Err(failure)
+    }
+
+    /// Chunks are cut well within the timeout, so one that expired was held up, and no setting is
+    /// at fault. It is not replayed, since another run may have taken the id meanwhile.
+    fn excuse_expiry(&self, failure: Failure) -> Failure {
+        let (Some(Cause::Fenced), Some(timeout), Some(_)) = (
+            failure.cause,
+            self.sender.expired_after(),
+            self.job.commit_interval,
+        ) else {
+            return failure;
+        };
+        let problem = format!(
+            "the transaction of a chunk expired after {} ms, while kput or the cluster stood still",
+            timeout.as_millis()
+        );
+        let fix = "if this happens often, raise transaction.timeout.ms";
+        let mut excused = Failure::try_again(problem).fix(fix);
+        excused.cause = failure.cause;
+        excused
     }
 
     fn conclude(&mut self) {

@@ -157,7 +157,7 @@ impl Trial<'_> {
     fn expire(&mut self) -> Option<()> {
         self.current = Some(self.launch(Launch {
             commands: "-AP transaction.timeout.ms=1500",
-            excuses: &["expired"],
+            excuses: &["too long for one transaction"],
             ..Launch::default()
         }));
         let point = self.random.choice([Point::Checkpoint, Point::Commit]);

@@ -104,6 +104,27 @@ fn a_signal_aborts_the_open_chunk_and_invites_a_rerun() {
 }
 
 #[test]
+fn an_expired_chunk_invites_a_rerun_and_an_expired_load_asks_for_chunks() {
+    for (commands, code, cause) in [
+        ("-CI 10", 16, "stood still"),
+        ("", 12, "too long for one transaction"),
+    ] {
+        let job = Job::of_numbers(25, &format!("-LID day {commands}"));
+        let run = job.supervise("-AP transaction.timeout.ms=1500", |mut run| {
+            let held = run.at(Point::Checkpoint, 0);
+            run.signal("STOP");
+            job.topic.settle();
+            run.signal("CONT");
+            drop(held);
+            run.finish()
+        });
+        run.ends_with(code).says(cause);
+        job.run("").ends_with(0);
+        assert_eq!(job.values(), numbers(0..25));
+    }
+}
+
+#[test]
 fn an_endless_pipe_is_committed_by_the_clock_even_while_it_is_silent() {
     let job = Job::new("-CI 1s -ACKFILE receipts");
     let mut command = job.command(&format!("-SRV {}", Cluster::shared().servers()));
