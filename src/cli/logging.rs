@@ -8,7 +8,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 
 use env_logger::{Builder, Logger, Target};
 use kput::command::Exception;
-use kput::config::{Job, Trace};
+use kput::config::Trace;
 use log::{LevelFilter, Log, Metadata, Record};
 
 use super::console;
@@ -47,12 +47,9 @@ impl Log for Loggers {
 }
 
 /// Starts logging, and tells whether lines will go to standard error.
-pub fn start(job: &Job) -> Result<bool, Exception> {
-    let console = console_filters().map(|filters| builder(job).parse_filters(&filters).build());
-    let trace = job
-        .trace()
-        .map(|trace| trace_logger(job, trace))
-        .transpose()?;
+pub fn start(label: &str, trace: Option<&Trace>) -> Result<bool, Exception> {
+    let console = console_filters().map(|filters| builder(label).parse_filters(&filters).build());
+    let trace = trace.map(|trace| trace_logger(label, trace)).transpose()?;
     let uses_console = console
         .as_ref()
         .is_some_and(|logger| logger.filter() > LevelFilter::Off);
@@ -75,14 +72,14 @@ fn console_filters() -> Option<String> {
     Some(filters)
 }
 
-fn trace_logger(job: &Job, trace: &Trace) -> Result<Logger, Exception> {
+fn trace_logger(label: &str, trace: &Trace) -> Result<Logger, Exception> {
     let file = open(trace).map_err(|error| {
         let path = trace.path.display();
         Exception::new(format!("cannot write the trace file {path}: {error}"))
             .fix("name a file that this user may write, as in -T /tmp/load.trace")
     })?;
     let target = Target::Pipe(Box::new(TraceFile(Some(file))));
-    Ok(builder(job)
+    Ok(builder(label)
         .filter_level(trace.level)
         .target(target)
         .build())
@@ -127,8 +124,8 @@ impl Write for TraceFile {
 }
 
 /// Every line carries the time and the label, so no text can pass for a line of its own.
-fn builder(job: &Job) -> Builder {
-    let label = job.label().replace('\n', " ");
+fn builder(label: &str) -> Builder {
+    let label = label.replace('\n', " ");
     let mut builder = Builder::new();
     builder.format(move |out, record| {
         let time = out.timestamp_millis();

@@ -11,11 +11,11 @@ use std::ffi::OsString;
 use std::io;
 
 use kput::Layout;
-use kput::command::{self, Exception, Exceptions, help};
-use kput::config::{self, Job, Purpose};
+use kput::command::{self, Exception, Exceptions, Subcommand, Switch, help};
+use kput::config::{self, Job, Purpose, Refusal};
 use kput::job::ReturnCode;
 
-use arguments::{Invocation, Subcommand, Switch};
+use arguments::Invocation;
 use console::{answer, answer_json};
 
 const USAGE: &str = "\
@@ -46,9 +46,9 @@ pub fn run(arguments: Vec<OsString>) -> ReturnCode {
 }
 
 fn dispatch(invocation: Invocation) -> Result<ReturnCode, Exceptions> {
-    let as_json = invocation.has(Switch::Json);
+    let as_json = invocation.has(Switch::JSON);
     Ok(match invocation.subcommand {
-        Subcommand::Version => answer(concat!("kput ", env!("CARGO_PKG_VERSION"))),
+        _ if invocation.has(Switch::VERSION) => answer(concat!("kput ", env!("CARGO_PKG_VERSION"))),
         Subcommand::Help => answer(help_text(&invocation)?),
         Subcommand::Layout => layout(&invocation)?,
         Subcommand::Check => {
@@ -63,23 +63,25 @@ fn dispatch(invocation: Invocation) -> Result<ReturnCode, Exceptions> {
         Subcommand::Status => run::status(&validate(&invocation, Purpose::Status)?, as_json)?,
         Subcommand::Reset => {
             let job = validate(&invocation, Purpose::Reset)?;
-            run::reset(&job, invocation.has(Switch::Forget))?
+            run::reset(&job, invocation.has(Switch::FORGET))?
         }
     })
 }
 
 fn validate(invocation: &Invocation, purpose: Purpose) -> Result<Job, Exceptions> {
     let script = command::parse_arguments(&invocation.words, &invocation.card_options()?);
-    config::validate(script, purpose)
+    config::examine(script, purpose)
+        .inspect_err(run::record_refusal)
+        .map_err(Refusal::into_exceptions)
 }
 
 fn help_text(invocation: &Invocation) -> Result<String, Exception> {
     let width = console::width(io::stdout());
-    if let Some(shell) = invocation.value(Switch::Completions) {
+    if let Some(shell) = invocation.value(Switch::COMPLETIONS) {
         help::completions(shell)
-    } else if invocation.has(Switch::Man) {
+    } else if invocation.has(Switch::MAN) {
         Ok(help::man_page())
-    } else if invocation.has(Switch::Markdown) {
+    } else if invocation.has(Switch::MARKDOWN) {
         Ok(help::markdown())
     } else if invocation.words.iter().all(|word| word == "load") {
         Ok(help::overview(width))
@@ -109,9 +111,9 @@ fn layout(invocation: &Invocation) -> Result<ReturnCode, Exceptions> {
     };
     let copybook = config::read_copybook(name)?;
     let layout = Layout::new(&copybook);
-    Ok(if invocation.has(Switch::Avro) {
-        answer_json(&layout.avro_schema(invocation.has(Switch::Nullable)))
-    } else if invocation.has(Switch::Json) {
+    Ok(if invocation.has(Switch::AVRO) {
+        answer_json(&layout.avro_schema(invocation.has(Switch::NULLABLE)))
+    } else if invocation.has(Switch::JSON) {
         answer_json(&layout.json())
     } else {
         answer(layout)

@@ -1,7 +1,9 @@
 //! The progress bar, and standard output beside it.
 
 use std::convert::Infallible;
+use std::fs;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::FileTypeExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -24,7 +26,7 @@ pub async fn show(bar: Option<&ProgressBar>, control: &Control) -> Infallible {
     };
     tokio::time::sleep(DELAY).await;
     bar.set_draw_target(ProgressDrawTarget::stderr());
-    loop {
+    while !bar.is_finished() {
         let progress = control.progress();
         let is_wide = console::width(io::stderr()) >= WIDE;
         let template = match (progress.total_bytes, is_wide) {
@@ -41,22 +43,29 @@ pub async fn show(bar: Option<&ProgressBar>, control: &Control) -> Infallible {
             state.set_pos(progress.bytes);
         });
         bar.set_message(format!("{} records", HumanCount(progress.records)));
+        // From the end of the line, the echo of Ctrl-C would wrap, and the bar stay behind.
+        let _ = io::stderr().write_all(b"\r");
         tokio::time::sleep(REDRAW).await;
     }
+    std::future::pending().await
 }
 
 /// Standard output as a job writes to it.
 #[derive(Clone)]
 pub struct JobOutput {
-    /// Present where both share a terminal, so that the bar makes room.
+    /// Absent where the output goes to a file, and so never meets the bar.
     bar: Option<ProgressBar>,
+    is_terminal: bool,
     is_closed: Arc<AtomicBool>,
 }
 
 impl JobOutput {
     pub fn beside(bar: Option<&ProgressBar>) -> Self {
+        let is_terminal = io::stdout().is_terminal();
+        let is_pipe = || fs::metadata("/dev/stdout").is_ok_and(|it| it.file_type().is_fifo());
         Self {
-            bar: bar.filter(|_| io::stdout().is_terminal()).cloned(),
+            bar: bar.filter(|_| is_terminal || is_pipe()).cloned(),
+            is_terminal,
             is_closed: Arc::default(),
         }
     }
@@ -68,8 +77,13 @@ impl JobOutput {
 
     fn attempt(&self, action: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         let result = match &self.bar {
-            Some(bar) => bar.suspend(action),
-            None => action(),
+            Some(bar) if self.is_terminal => bar.suspend(action),
+            // The screen now belongs to the program behind the pipe, such as a pager.
+            Some(bar) if !bar.is_finished() => {
+                bar.finish_and_clear();
+                action()
+            }
+            _ => action(),
         };
         result.inspect_err(|error| {
             let is_closed = error.kind() == io::ErrorKind::BrokenPipe;

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use indicatif::ProgressBar;
 use kput::command::Exception;
-use kput::config::Job;
+use kput::config::{Job, Refusal};
 use kput::job::{self, Control, Failure, Report, ReturnCode};
 use log::Level;
 
@@ -24,21 +24,30 @@ pub fn load(job: &Job) -> Result<ReturnCode, Exception> {
     }))
 }
 
-/// A preview has nothing to abort, so a signal simply ends it.
+/// A preview has nothing to abort, so it does not wait for its job after a signal.
 pub fn preview(job: &Job) -> Result<ReturnCode, Exception> {
     let screen = Screen::prepare(job)?;
     Ok(block_on(async {
-        let report = screen.watch(job::preview(job, &screen.control)).await;
-        Ok(if screen.output.is_closed() {
-            ReturnCode::Success
-        } else {
-            conclude(&report)
+        let mut signals = Signals::catch()?;
+        let run = async {
+            tokio::select! {
+                report = job::preview(job, &screen.control) => Ok(report),
+                name = signals.next() => Err(name),
+            }
+        };
+        Ok(match screen.watch(run).await {
+            _ if screen.output.is_closed() => ReturnCode::Success,
+            Ok(report) => conclude(&report),
+            Err(signal) => {
+                console::tell(format_args!("kput: stopped by {signal}"));
+                ReturnCode::TryAgain
+            }
         })
     }))
 }
 
 pub fn status(job: &Job, as_json: bool) -> Result<ReturnCode, Exception> {
-    logging::start(job)?;
+    logging::start(job.label(), job.trace())?;
     Ok(block_on(async {
         Ok(match job::status(job).await {
             Ok(status) if as_json => console::answer_json(&status),
@@ -49,11 +58,18 @@ pub fn status(job: &Job, as_json: bool) -> Result<ReturnCode, Exception> {
 }
 
 pub fn reset(job: &Job, forget: bool) -> Result<ReturnCode, Exception> {
-    logging::start(job)?;
+    logging::start(job.label(), job.trace())?;
     Ok(block_on(async {
         let done = job::reset(job, forget).await.map(console::tell);
         Ok(done.map_or_else(|failure| fail(&failure), |()| ReturnCode::Success))
     }))
+}
+
+/// Standard error gets the exceptions in any case, so it is no further fault if this fails.
+pub fn record_refusal(refusal: &Refusal) {
+    let _ = logging::start(refusal.label(), refusal.trace());
+    let report = job::report_refusal(refusal, &Control::new());
+    log::error!(target: logging::REPORT, "{report}");
 }
 
 /// `work` may fail only before it has sent anything.
@@ -81,7 +97,7 @@ struct Screen {
 
 impl Screen {
     fn prepare(job: &Job) -> Result<Self, Exception> {
-        let shows_logs = logging::start(job)?;
+        let shows_logs = logging::start(job.label(), job.trace())?;
         let is_typed = job.reads_standard_input() && io::stdin().is_terminal();
         if is_typed {
             console::tell(
@@ -98,13 +114,13 @@ impl Screen {
         })
     }
 
-    async fn watch(&self, run: impl Future<Output = Report>) -> Report {
-        let report = tokio::select! {
-            report = run => report,
+    async fn watch<T>(&self, run: impl Future<Output = T>) -> T {
+        let outcome = tokio::select! {
+            outcome = run => outcome,
             never = progress::show(self.bar.as_ref(), &self.control) => match never {},
         };
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
-        report
+        outcome
     }
 }
 

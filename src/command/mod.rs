@@ -26,6 +26,7 @@ mod syntax;
 mod table;
 #[cfg(test)]
 mod tests;
+mod usage;
 mod value;
 
 use std::ffi::OsString;
@@ -36,6 +37,7 @@ pub use script::{Case, Command, Form, MapRunner, Retry, Script, Step, Trace, Tra
 pub use secrets::{MASK, is_secret_property, mask_url_credentials};
 pub use source::{Source, Span};
 pub use table::{Entry, Group, Kind, Level, Name};
+pub use usage::{Subcommand, Switch};
 
 /// How much of each line of a control card holds commands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

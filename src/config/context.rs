@@ -9,7 +9,8 @@ use super::files::read_text;
 use super::findings::{Findings, Row};
 use super::producer::{self, Resolved};
 use super::summary::{Setting, Summary};
-use crate::command::{Command, Exception, Exceptions, Name, Script, Source};
+use crate::command::{Command, Exception, Name, Script, Source};
+use crate::delivery::Cluster;
 use crate::input::fields::SyntaxError;
 
 /// The commands of a job, a step or a case.
@@ -72,16 +73,17 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Result<(Resolved, Summary), Exceptions> {
+    pub fn finish(mut self) -> (Resolved, Summary, Vec<Exception>) {
         self.effects.report(&mut self.findings);
-        if !self.findings.exceptions.is_empty() {
-            return Err(self.findings.exceptions.into());
-        }
         let summary = Summary {
             settings: self.settings,
             notices: self.findings.notices,
         };
-        Ok((self.producer, summary))
+        (self.producer, summary, self.findings.exceptions)
+    }
+
+    pub fn is_rehearsal(&self) -> bool {
+        self.producer.settings.cluster == Cluster::Embedded
     }
 
     pub fn job(&self) -> Scope<'a> {

@@ -1,5 +1,7 @@
 //! The job-control commands that hold for a whole job, and what they ask of its steps.
 
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
 use std::time::Duration;
 
 use log::LevelFilter;
@@ -62,11 +64,13 @@ pub fn resolve(context: &mut Context) -> Control {
         report: job.get(Name::ReportFile).and_then(Output::named_by),
         trace: job.get(Name::Trace).and_then(trace),
     };
-    // Looking into a failed load with its own card must not wipe out its trace.
-    if let (Some(trace), Purpose::Preview | Purpose::Status | Purpose::Reset) =
-        (&mut control.trace, context.purpose)
-    {
-        trace.append = true;
+    // Looking into a failed load with its own card, or rehearsing it, must not wipe out its trace.
+    if let Some(trace) = &mut control.trace {
+        trace.append |= context.is_rehearsal()
+            || matches!(
+                context.purpose,
+                Purpose::Preview | Purpose::Status | Purpose::Reset
+            );
     }
     if control.restart.is_some() {
         context.show_default(job, Name::CheckpointTopic, &control.checkpoint_topic, None);
@@ -192,6 +196,7 @@ pub fn judge_steps(control: &Control, steps: &[Step], context: &mut Context) {
         // A preview commits nothing and reads its input once.
         if context.purpose != Purpose::Preview {
             judge_rereading(step, context);
+            judge_receipts(step, context);
         }
     }
 }
@@ -230,6 +235,27 @@ fn judge_checkpoint_topic(control: &Control, step: &Step, context: &mut Context)
                 .at(&place.span)
                 .fix("give the checkpoints a topic of their own with -CKT"),
         );
+    }
+}
+
+/// Only in a file can a rerun see which receipts a crash has left out.
+fn judge_receipts(step: &Step, context: &mut Context) {
+    let is_fleeting = |output: &Output| match output {
+        Output::File(path) if path == Path::new("/dev/null") => false,
+        Output::File(path) if path.metadata().is_ok_and(|it| it.file_type().is_fifo()) => true,
+        _ => output.is_device(),
+    };
+    if let Some(load_id) = context.job().get(Name::LoadId)
+        && let Some(command) = Scope(&step.commands).get(Name::AcknowledgmentFile)
+        && step.receipts.iter().any(|it| is_fleeting(&it.output))
+        && !context.is_rehearsal()
+    {
+        let fault = Exception::new("with -LID, receipts need an ordinary file")
+            .at(&command.span)
+            .also(&load_id.span, "exactly once")
+            .rule("after any crash, a rerun completes the receipts")
+            .fix("name a file, and print it when the load is done");
+        context.fault(fault);
     }
 }
 

@@ -1,12 +1,12 @@
 //! A validated job: everything that a run needs, and nothing left to judge.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bigdecimal::BigDecimal;
 
 use super::summary::Summary;
-use crate::command::{Command, Exception};
+use crate::command::{Command, Exception, Exceptions};
 use crate::delivery::ProducerSettings;
 use crate::input::fields::{BindError, FieldPath};
 use crate::input::{InputSettings, Source};
@@ -74,6 +74,31 @@ impl Job {
     }
 }
 
+/// Commands that failed validation. Their trace file and their report can still tell why.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub(crate) exceptions: Exceptions,
+    /// As far as it could be made out. It must not be run.
+    pub(crate) job: Box<Job>,
+}
+
+impl Refusal {
+    /// As [`Job::label`].
+    pub fn label(&self) -> &str {
+        self.job.label()
+    }
+
+    /// As [`Job::trace`], where it is safe to write.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.job.trace()
+    }
+
+    /// Every fault.
+    pub fn into_exceptions(self) -> Exceptions {
+        self.exceptions
+    }
+}
+
 /// A trace file, as `-T` describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -110,6 +135,25 @@ impl Output {
             path => Self::File(path.to_owned()),
         })
     }
+
+    /// Whether it is no name in an ordinary folder, so that no file can stand beside it.
+    pub fn is_device(&self) -> bool {
+        match self {
+            Self::StandardOutput => true,
+            Self::File(path) => {
+                (path.starts_with("/dev") && !path.starts_with("/dev/shm"))
+                    || path.starts_with("/proc")
+            }
+        }
+    }
+}
+
+/// The path of a companion of this file or folder.
+pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    // Collecting the components drops a folder's trailing slash.
+    let mut path = path.components().collect::<PathBuf>().into_os_string();
+    path.push(suffix);
+    path.into()
 }
 
 #[derive(Clone, Debug)]
@@ -161,12 +205,11 @@ pub(crate) struct Rejects {
 }
 
 impl Rejects {
+    pub const REASONS_SUFFIX: &str = ".reasons";
+
     /// The file beside the rejects that says why each was rejected.
     pub fn reasons_path(&self) -> PathBuf {
-        // Collecting the components drops a folder's trailing slash.
-        let mut path = self.path.components().collect::<PathBuf>().into_os_string();
-        path.push(".reasons");
-        path.into()
+        with_suffix(&self.path, Self::REASONS_SUFFIX)
     }
 }
 

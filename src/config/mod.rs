@@ -47,9 +47,10 @@ use std::str::FromStr;
 pub use copybook::read_copybook;
 pub use input::card_decoder;
 pub(crate) use job::{
-    Amount, CommitInterval, ControlTotal, Execution, Expected, Measure, Output, Step,
+    Amount, CommitInterval, ControlTotal, Execution, Expected, Measure, Output, Rejects, Step,
+    with_suffix,
 };
-pub use job::{Job, Purpose, Trace};
+pub use job::{Job, Purpose, Refusal, Trace};
 pub use summary::{Setting, Summary};
 
 use crate::command::{self, Exceptions, Script};
@@ -71,8 +72,13 @@ use context::Context;
 /// # Ok::<(), command::Exceptions>(())
 /// ```
 pub fn validate(script: Script, purpose: Purpose) -> Result<Job, Exceptions> {
+    examine(script, purpose).map_err(Refusal::into_exceptions)
+}
+
+/// As [`validate`], for a program that also records its faults where `-T` and `-RPT` ask.
+pub fn examine(script: Script, purpose: Purpose) -> Result<Job, Refusal> {
     let mut context = Context::new(&script, purpose);
-    let control = control::resolve(&mut context);
+    let mut control = control::resolve(&mut context);
     context.end_section(None, None);
 
     let mut steps = match purpose {
@@ -80,10 +86,10 @@ pub fn validate(script: Script, purpose: Purpose) -> Result<Job, Exceptions> {
         Purpose::Status | Purpose::Reset | Purpose::Connect => Vec::new(),
     };
     control::judge_steps(&control, &steps, &mut context);
-    outputs::judge(&mut steps, &mut context);
+    outputs::judge(&mut control, &mut steps, &mut context);
 
-    let (producer, summary) = context.finish()?;
-    Ok(Job {
+    let (producer, summary, exceptions) = context.finish();
+    let mut job = Job {
         purpose,
         label: control.label,
         producer: producer.settings,
@@ -96,6 +102,17 @@ pub fn validate(script: Script, purpose: Purpose) -> Result<Job, Exceptions> {
         trace: control.trace,
         notices: summary.notices.clone(),
         summary,
+    };
+    if exceptions.is_empty() {
+        return Ok(job);
+    }
+    // `check` writes nothing, and faulty commands may name the wrong file: they wipe out none.
+    job.trace.take_if(|_| purpose == Purpose::Check);
+    job.trace.iter_mut().for_each(|trace| trace.append = true);
+    job.report.take_if(|_| purpose != Purpose::Load);
+    Err(Refusal {
+        exceptions: exceptions.into(),
+        job: Box::new(job),
     })
 }
 

@@ -17,6 +17,7 @@ mod plan;
 mod producer;
 mod receipts;
 mod report;
+mod report_file;
 mod status;
 mod stored;
 mod survey;
@@ -31,7 +32,7 @@ pub use producer::{Message, Producer, Transaction};
 pub use report::{Counts, Outcome, PartitionReport, Report};
 pub use status::Status;
 
-use crate::config::{Job, Output, Purpose};
+use crate::config::{Job, Output, Purpose, Refusal};
 use crate::delivery::Stop;
 use worker::on_thread;
 
@@ -57,6 +58,19 @@ pub async fn preview(job: &Job, control: &Control) -> Report {
     run(&job, control, survey::preview).await
 }
 
+/// The report of commands that failed validation. It goes to their `-RPT` too, if it can, so that
+/// an earlier run's report does not stand for this one.
+pub fn report_refusal(refusal: &Refusal, control: &Control) -> Report {
+    let mut report = Report::new(&refusal.job);
+    report.fail(refusal.exceptions.clone().into());
+    if let Some(output) = &refusal.job.report
+        && report_file::is_replaceable(output)
+    {
+        let _ = report_file::write(&report, output, control);
+    }
+    report
+}
+
 /// Reads the checkpoints of the job's `-TID`, or of its `-LID` alone. It fences nobody.
 pub async fn status(job: &Job) -> Result<Status, Failure> {
     let (job, stop) = (job.clone(), Stop::default());
@@ -78,10 +92,7 @@ async fn run(
     let (job, control) = (job.clone(), control.clone());
     on_thread(control.stop.clone(), move || {
         let (started, mut report) = (Instant::now(), Report::new(&job));
-        let writable = job
-            .report
-            .iter()
-            .try_for_each(|output| outbox::check_writable(output, false));
+        let writable = job.report.iter().try_for_each(report_file::begin);
         let can_write = writable.is_ok();
         if let Err(failure) = writable.and_then(|()| work(&job, &control, &mut report)) {
             log::info!("{}", failure.problem());
@@ -89,7 +100,7 @@ async fn run(
         }
         report.milliseconds = started.elapsed().as_millis() as u64;
         if let Some(output) = job.report.as_ref().filter(|_| can_write)
-            && let Err(error) = write_report(&report, output, &control)
+            && let Err(error) = report_file::write(&report, output, &control)
         {
             // The work is done, so this must not invite a rerun.
             report.warn(format!("the report of -RPT could not be written: {error}"));
@@ -97,12 +108,4 @@ async fn run(
         report
     })
     .await
-}
-
-fn write_report(report: &Report, output: &Output, control: &Control) -> std::io::Result<()> {
-    match output {
-        // One line, since receipts or preview lines may stand before it.
-        Output::StandardOutput => control.show((serde_json::to_string(report)? + "\n").as_bytes()),
-        Output::File(path) => std::fs::write(path, serde_json::to_string_pretty(report)? + "\n"),
-    }
 }

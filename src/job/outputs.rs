@@ -12,10 +12,8 @@ use super::failure::Failure;
 use super::outbox::Outbox;
 use super::plan::{Plan, StepPlan};
 use super::report::Report;
-use crate::config::Output;
+use crate::config::{Output, Rejects};
 use crate::input::{Framing, unpacked_name};
-
-const REASONS: &str = ".reasons";
 
 pub struct Outputs {
     outboxes: Vec<Outbox>,
@@ -99,7 +97,7 @@ impl Outputs {
             reasons.push('\n');
         }
         self.outboxes[outbox].write(&suffix, &framed)?;
-        self.outboxes[outbox].write(REASONS, reasons.as_bytes())
+        self.outboxes[outbox].write(Rejects::REASONS_SUFFIX, reasons.as_bytes())
     }
 
     /// Where each record is a file, the rejects are a folder of such files.

@@ -124,6 +124,7 @@ fn all_faults_come_at_once_and_before_any_connection() {
     );
     assert_eq!(run.stderr.matches("fix:").count(), 4, "{}", run.stderr);
     assert_eq!(run.stdout, "");
+    std::fs::remove_file(folder.path("m4kafka.mtr")).unwrap();
 
     let sound = format!("-TP t -IF gone -FMT json -VS avro -SRU http://{server} -T -RPT r");
     folder

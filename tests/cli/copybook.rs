@@ -99,7 +99,7 @@ fn a_rejected_record_keeps_its_bytes_and_framing() {
     let commands = "-SRV embedded -TP t -IF r.dat -CPY r.cpy -RECFM V -MAXREJ 1 -REJ bad.dat";
     folder.kput(&[commands]).ends_with(4).says("1 rejected");
     assert_eq!(
-        fs::read(folder.path("bad.dat")).unwrap(),
+        fs::read(folder.path("bad.dat.rehearsal")).unwrap(),
         bytes("00060000 0C0C")
     );
 }

@@ -1,7 +1,9 @@
 //! Error classes, hangs and output files, on librdkafka's mock cluster. The mock shows aborted
 //! records and never fences, so the promises about transactions are in the real-Kafka suite.
 
+use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
 
 use rdkafka::mocking::MockCluster;
 use rdkafka::producer::DefaultProducerContext;
@@ -14,7 +16,7 @@ const TRANSACTION: &str = "-ACK all -RET 3 -EI -TID tx1";
 
 type Mock = MockCluster<'static, DefaultProducerContext>;
 
-fn mock() -> Mock {
+pub fn mock() -> Mock {
     let mock = MockCluster::new(1).unwrap();
     mock.create_topic("t", 3, 1).unwrap();
     mock
@@ -35,8 +37,18 @@ fn load(folder: &Folder, servers: &str, commands: &str) -> Run {
     )])
 }
 
+fn deliver(folder: &Folder, commands: &str) -> Run {
+    folder.kput(&[
+        "-SRV",
+        &mock().bootstrap_servers(),
+        "-TP t -RPT report.json",
+        commands,
+    ])
+}
+
+/// The mock cluster cannot keep checkpoints, and replaces timestamps.
 fn rehearse(folder: &Folder, commands: &str) -> Run {
-    folder.kput(&[&format!("-SRV embedded -TP t -RPT report.json {commands}")])
+    folder.kput(&["-SRV embedded -TP t", commands]).ends_with(0)
 }
 
 fn report(folder: &Folder) -> Value {
@@ -70,7 +82,52 @@ fn a_rehearsal_adds_up_and_says_that_nothing_was_kept() {
         .says("nothing was kept");
     assert_eq!(run.stdout, "");
     run.says("4 read = 3 delivered + 0 rejected + 1 omitted + 0 in doubt + 0 not sent");
-    assert_eq!(counts(&folder), [3, 0, 1, 0, 0]);
+}
+
+#[test]
+fn a_rehearsal_leaves_the_files_of_the_real_load_alone() {
+    let (folder, names) = (Folder::new(), ["acks", "bad", "bad.reasons", "report.json"]);
+    folder.write("in.txt", "a|1\nb\n");
+    let commands = format!("{TRANSACTION} -ACKFILE acks -MAXREJ 1 -REJ bad");
+    load(&folder, &mock().bootstrap_servers(), &commands).ends_with(4);
+    let real = names.map(|name| folder.read(name));
+
+    load(&folder, "embedded", &commands)
+        .ends_with(4)
+        .says("acks.rehearsal");
+
+    assert_eq!(names.map(|name| folder.read(name)), real);
+    assert_eq!(folder.read("acks.rehearsal").lines().count(), 1);
+    assert_eq!(folder.read("bad.rehearsal"), "b\n");
+    assert!(
+        folder
+            .read("report.json.rehearsal")
+            .contains(r#""rehearsal": true"#)
+    );
+}
+
+#[test]
+fn an_earlier_report_never_speaks_for_a_run_that_was_refused_or_killed() {
+    let (mock, folder) = (mock(), folder_with_lines(1));
+    load(&folder, &mock.bootstrap_servers(), "").ends_with(0);
+    load(&folder, &mock.bootstrap_servers(), "-CT rar").ends_with(12);
+    assert_eq!(report(&folder)["code"], 12);
+
+    let mut command = folder.command(&[
+        "-SRV",
+        &mock.bootstrap_servers(),
+        "-TP t -RPT report.json -ACKFILE -",
+    ]);
+    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+    child.stdin.as_mut().unwrap().write_all(b"a\n").unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(folder.read("report.json"), "");
+
+    folder.write("report.json", "no report");
+    load(&folder, &mock.bootstrap_servers(), "-CT rar").ends_with(12);
+    assert_eq!(folder.read("report.json"), "no report");
 }
 
 #[test]
@@ -83,16 +140,20 @@ fn every_codec_and_guarantee_delivers() {
         "-CT zstd -ACK 0",
         "-ACK 1 -RET 2 -BM 20000",
     ] {
-        load(&folder, "embedded", commands).ends_with(0);
+        load(&folder, &mock().bootstrap_servers(), commands).ends_with(0);
         assert_eq!(counts(&folder), [3000, 0, 0, 0, 0], "{commands}");
     }
 }
 
 #[test]
 fn empty_input_is_a_warning() {
-    load(&folder_with_lines(0), "embedded", TRANSACTION)
-        .ends_with(4)
-        .says("empty");
+    load(
+        &folder_with_lines(0),
+        &mock().bootstrap_servers(),
+        TRANSACTION,
+    )
+    .ends_with(4)
+    .says("empty");
 }
 
 #[test]
@@ -202,26 +263,38 @@ fn order_holds_when_a_batch_is_retried_without_idempotence() {
 fn an_oversize_record_gives_its_number_its_size_the_limit_and_the_setting() {
     let folder = Folder::new();
     folder.write("in.txt", format!("a|1\nb|{}\n", "x".repeat(2_000_000)));
-    let run = load(&folder, "embedded", TRANSACTION).ends_with(8);
+    let run = load(&folder, &mock().bootstrap_servers(), TRANSACTION).ends_with(8);
     run.says("record 2")
         .says("2000001 bytes")
         .says("1048576")
         .says("max.request.size");
     load(
         &folder,
-        "embedded",
+        &mock().bootstrap_servers(),
         "-BM 1500000 -AP max.request.size=3000000",
     )
     .ends_with(8)
     .says("-BM");
-    load(&folder, "embedded", "-AP max.request.size=3000000").ends_with(0);
+    load(
+        &folder,
+        &mock().bootstrap_servers(),
+        "-AP max.request.size=3000000",
+    )
+    .ends_with(0);
 }
 
 #[test]
 fn receipts_are_appended_in_input_order_and_kept_private() {
     let folder = folder_with_lines(50_000);
+    // As `touch` leaves it: open to all.
+    folder.write("acks", "");
     for commands in [TRANSACTION, "", TRANSACTION] {
-        load(&folder, "embedded", &format!("{commands} -ACKFILE acks")).ends_with(0);
+        load(
+            &folder,
+            &mock().bootstrap_servers(),
+            &format!("{commands} -ACKFILE acks"),
+        )
+        .ends_with(0);
     }
     let receipts = json_lines(&folder.read("acks"));
     assert_eq!(receipts.len(), 150_000);
@@ -246,9 +319,7 @@ fn output_records_add_the_message_to_its_receipt() {
         "key": "7", "value": null, "headers": {"h": ["a", "x"]}, "timestamp": 1_700_000_000_000_i64,
     });
     assert_eq!(
-        rehearse(&folder, &format!("{TRANSACTION} {commands}"))
-            .ends_with(0)
-            .lines(),
+        rehearse(&folder, &format!("{TRANSACTION} {commands}")).lines(),
         [expected]
     );
 }
@@ -257,7 +328,7 @@ fn output_records_add_the_message_to_its_receipt() {
 fn an_output_that_cannot_be_written_is_found_before_anything_is_sent() {
     let folder = folder_with_lines(3);
     for commands in ["-ACKFILE nowhere/acks", "-MAXREJ 1 -REJ nowhere/rejects"] {
-        load(&folder, "embedded", commands)
+        load(&folder, &mock().bootstrap_servers(), commands)
             .ends_with(12)
             .says("nowhere");
     }
@@ -266,9 +337,13 @@ fn an_output_that_cannot_be_written_is_found_before_anything_is_sent() {
 #[test]
 fn a_failure_after_the_commit_does_not_invite_a_rerun() {
     let commands = format!("{TRANSACTION} -ACKFILE /dev/full");
-    load(&folder_with_lines(3), "embedded", &commands)
-        .ends_with(4)
-        .says("the load is committed");
+    load(
+        &folder_with_lines(3),
+        &mock().bootstrap_servers(),
+        &commands,
+    )
+    .ends_with(4)
+    .says("the load is committed");
 }
 
 fn folder_with_one_bad_row() -> Folder {
@@ -291,7 +366,7 @@ fn folder_with_one_bad_row() -> Folder {
 fn one_bad_record_fails_the_load_by_default() {
     let folder = folder_with_one_bad_row();
     for commands in [TRANSACTION, ""] {
-        let run = rehearse(
+        let run = deliver(
             &folder,
             &format!("{commands} -IF in.csv -FMT csv -VAL $amount -VS int32"),
         );
@@ -307,7 +382,7 @@ fn a_permitted_reject_keeps_its_bytes_and_its_header() {
     let folder = folder_with_one_bad_row();
     let commands =
         format!("{TRANSACTION} -IF in.csv -FMT csv -VAL $amount -VS int32 -MAXREJ 1 -REJ bad.csv");
-    rehearse(&folder, &commands)
+    deliver(&folder, &commands)
         .ends_with(4)
         .says("1 record rejected");
     assert_eq!(counts(&folder), [999, 1, 0, 0, 0]);
@@ -318,7 +393,7 @@ fn a_permitted_reject_keeps_its_bytes_and_its_header() {
             .starts_with("in.csv, record 101 (line 102): ")
     );
 
-    rehearse(&folder, &commands)
+    deliver(&folder, &commands)
         .ends_with(4)
         .says("held rejects already");
     assert_eq!(
@@ -334,7 +409,7 @@ fn rejects_under_another_header_get_a_file_of_their_own() {
         .write("a.csv", "id,n\nx,1\n")
         .write("b.csv", "n,id\n2,y\n")
         .write("c.csv", "id,n\nz,3\n");
-    rehearse(
+    deliver(
         &folder,
         &format!("{TRANSACTION} -IF *.csv -FMT csv -KEY $id -KS int32 -MAXREJ max -REJ bad"),
     )
@@ -352,7 +427,7 @@ fn whole_files_are_rejected_into_a_folder() {
         .write("a/1.json", "{")
         .write("b/1.json", "[")
         .write("b/2.json", "{}");
-    rehearse(
+    deliver(
         &folder,
         &format!("{TRANSACTION} -IF */*.json -RECFM WHOLE -VS json -MAXREJ 2 -REJ bad"),
     )
@@ -367,7 +442,7 @@ fn whole_files_are_rejected_into_a_folder() {
 fn too_many_rejects_leave_no_reject_file_in_a_transaction() {
     let folder = Folder::new();
     folder.write("in.txt", "1\nx\ny\n");
-    let run = rehearse(
+    let run = deliver(
         &folder,
         &format!("{TRANSACTION} -IF in.txt -VS int32 -MAXREJ 1 -REJ bad"),
     );
@@ -383,7 +458,11 @@ fn a_pipe_keeps_the_records_before_a_bad_one() {
     let folder = Folder::new();
     folder
         .kput_with_input(
-            &["-SRV embedded -TP t -VS int32 -RPT report.json"],
+            &[
+                "-SRV",
+                &mock().bootstrap_servers(),
+                "-TP t -VS int32 -RPT report.json",
+            ],
             "1\n2\nx\n4\n",
         )
         .ends_with(8);
@@ -398,11 +477,11 @@ fn a_timestamp_that_goes_back_in_its_partition_is_a_bad_record() {
         "p,at\n0,1700000002000\n1,1700000001000\n0,1700000001000\n",
     );
     let commands = "-IF in.csv -FMT csv -PN $p -TS $at";
-    rehearse(&folder, commands)
+    deliver(&folder, commands)
         .ends_with(8)
         .says("record 3")
         .says("-TSO any");
-    rehearse(&folder, &format!("{commands} -TSO any")).ends_with(0);
+    deliver(&folder, &format!("{commands} -TSO any")).ends_with(0);
 }
 
 #[test]
@@ -415,21 +494,21 @@ fn control_totals_are_exact_and_judged_before_anything_stands() {
     let input = "-IF in.csv -FMT csv -OMIT $kind=T";
     for guarantee in [TRANSACTION, ""] {
         let right = "-CHECK count=3 -CHECK count+2=$count -CHECK sum($amount)=$amount -CHECK sum($amount)=-0.7";
-        rehearse(&folder, &format!("{guarantee} {input} {right}")).ends_with(0);
+        deliver(&folder, &format!("{guarantee} {input} {right}")).ends_with(0);
         for (wrong, cause) in [
             ("count=4", "give 3"),
             ("count=$count", "5 is expected"),
             ("sum($amount)=-0.7000000000000000001", "-0.70"),
             ("count=$kind", "missing"),
         ] {
-            rehearse(&folder, &format!("{guarantee} {input} -CHECK {wrong}"))
+            deliver(&folder, &format!("{guarantee} {input} -CHECK {wrong}"))
                 .ends_with(8)
                 .says(cause);
             assert_eq!(counts(&folder), [0, 0, 1, 0, 3]);
         }
     }
     folder.write("in.csv", "kind,count\nT,1\nD,\nT,1\n");
-    rehearse(&folder, &format!("{input} -CHECK count=$count"))
+    deliver(&folder, &format!("{input} -CHECK count=$count"))
         .ends_with(8)
         .says("repeated");
 }
@@ -438,14 +517,14 @@ fn control_totals_are_exact_and_judged_before_anything_stands() {
 fn validation_finds_every_bad_record_before_anything_is_sent() {
     let folder = Folder::new();
     folder.write("in.txt", format!("x\n{}y\n", "1\n".repeat(300_000)));
-    rehearse(&folder, "-IF in.txt -VS int32 -EXEC validate")
+    deliver(&folder, "-IF in.txt -VS int32 -EXEC validate")
         .ends_with(8)
         .says("record 1:")
         .says("record 300002:");
     assert_eq!(counts(&folder)[0], 0);
     folder.write("in.txt", "1\n".repeat(20));
     assert_eq!(
-        rehearse(&folder, "-IF in.txt -EXEC validate")
+        deliver(&folder, "-IF in.txt -EXEC validate")
             .ends_with(0)
             .lines()
             .len(),
@@ -457,21 +536,18 @@ fn validation_finds_every_bad_record_before_anything_is_sent() {
 #[test]
 fn a_commit_interval_counts_records_across_steps() {
     let folder = folder_with_lines(250);
-    rehearse(
-        &folder,
-        &format!("{TRANSACTION} -LID day1 -CI 100 -STEP a -IF in.txt -STEP b -IF in.txt -TP u"),
-    )
-    .ends_with(0);
-    assert_eq!(counts(&folder), [500, 0, 0, 0, 0]);
+    let steps = "-LID day1 -CI 100 -STEP a -IF in.txt -STEP b -IF in.txt -TP u";
     // The sixth marks the load as done.
-    assert_eq!(report(&folder)["commits"], 6);
+    rehearse(&folder, &format!("{TRANSACTION} {steps}"))
+        .says("500 read = 500 delivered")
+        .says("6 transactions");
 }
 
 #[test]
 fn a_rate_that_outlasts_the_transaction_is_an_exception() {
     load(
         &folder_with_lines(1000),
-        "embedded",
+        &mock().bootstrap_servers(),
         &format!("{TRANSACTION} -RATE 1"),
     )
     .ends_with(12)
@@ -482,7 +558,7 @@ fn a_rate_that_outlasts_the_transaction_is_an_exception() {
 fn a_time_finer_than_a_millisecond_gets_a_notice() {
     let folder = Folder::new();
     folder.write("in.txt", "2027-01-02T03:04:05.678901Z\n");
-    let run = rehearse(&folder, "-IF in.txt -TS $ -ACKFILE - -OR").ends_with(0);
+    let run = rehearse(&folder, "-IF in.txt -TS $ -ACKFILE - -OR");
     assert_eq!(
         run.says("finer than a millisecond").lines()[0]["timestamp"],
         1_798_859_045_678_i64

@@ -249,7 +249,10 @@ fn a_repaired_reject_file_loads_with_the_same_commands() {
         folder.write("in", content);
         let load = "-SRV embedded -TP t -MAXREJ 1 -REJ rejects -VS int32 -IF in";
         folder.kput(&[load, commands]).ends_with(4);
-        folder.write("repaired", folder.read("rejects").replace('x', "7"));
+        folder.write(
+            "repaired",
+            folder.read("rejects.rehearsal").replace('x', "7"),
+        );
         let run = folder
             .kput(&["preview", "-IF repaired", commands])
             .ends_with(0);

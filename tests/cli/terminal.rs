@@ -12,6 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{Winsize, tcsetwinsize};
 
+use crate::delivery::mock;
 use crate::support::{Folder, Run};
 
 const ESCAPE: char = '\u{1b}';
@@ -199,7 +200,11 @@ fn the_trace_file_is_private_and_names_the_job_in_each_line() {
         .write("lines", "secret record\n")
         .write("m4kafka.mtr", "old\n");
     folder
-        .kput(&[LOAD, "-IF lines -LBL Nightly -TV"])
+        .kput(&[
+            "-SRV",
+            &mock().bootstrap_servers(),
+            "-TP t -IF lines -LBL Nightly -TV",
+        ])
         .ends_with(0);
     let trace = folder.read("m4kafka.mtr");
     assert!(
@@ -227,23 +232,55 @@ fn the_trace_file_is_private_and_names_the_job_in_each_line() {
 #[test]
 fn only_a_load_starts_its_trace_anew_and_never_the_log_behind_standard_error() {
     let folder = Folder::new();
-    folder.write("lines", "a\n").write("log", "earlier\n");
-    folder.kput(&["preview", "-IF lines -T log"]).ends_with(0);
+    folder.write("lines", "a\n").write("job.log", "earlier\n");
+    folder
+        .kput(&["preview", "-IF lines -T job.log"])
+        .ends_with(0);
+    folder.kput(&[LOAD, "-IF lines -T job.log"]).ends_with(0);
     let log = File::options()
         .append(true)
-        .open(folder.path("log"))
+        .open(folder.path("job.log"))
         .unwrap();
     run(folder
         .command(&[LOAD, "-IF lines -T /dev/stderr"])
         .stderr(log))
     .ends_with(0);
-    let log = folder.read("log");
+    let log = folder.read("job.log");
     assert!(log.starts_with("earlier\n"), "{log}");
     assert_eq!(
         log.matches("kput::report: Kafka Producer:").count(),
-        2,
+        3,
         "{log}"
     );
+}
+
+#[test]
+fn configuration_exceptions_reach_the_trace_file_without_secrets() {
+    let folder = Folder::new();
+    for count in 1..=2 {
+        folder
+            .kput(&[LOAD, "-CT rar -TSP hunter2 -TE errors"])
+            .ends_with(12);
+        let trace = folder.read("errors");
+        assert_eq!(trace.matches("return code 12").count(), count, "{trace}");
+        assert!(
+            trace.contains("-CT rar") && !trace.contains("hunter2"),
+            "{trace}"
+        );
+    }
+}
+
+#[test]
+fn data_that_slips_into_the_place_of_the_trace_file_is_left_alone() {
+    let folder = Folder::new();
+    folder.write("data.txt", "precious\n");
+    for commands in [LOAD, "-TP t", "preview"] {
+        folder
+            .kput(&[commands, "-TV", "data.txt"])
+            .ends_with(12)
+            .says("write -IF");
+        assert_eq!(folder.read("data.txt"), "precious\n");
+    }
 }
 
 #[test]
@@ -294,6 +331,22 @@ fn a_long_run_shows_progress_on_a_terminal() {
         .unwrap();
     terminal.wait_for("3 records");
     assert!(terminal.finish(0).contains("\u{1b}[2K"), "the bar is wiped");
+}
+
+#[test]
+fn a_signal_wipes_the_progress_of_a_preview() {
+    let folder = Folder::new();
+    let mut command = folder.command(&["preview"]);
+    command.stdin(Stdio::piped());
+    let mut terminal = Terminal::start(command, 80);
+    let _open_input = terminal.child.stdin.take();
+    terminal.wait_for("0 records");
+    kill_process(Pid::from_child(&terminal.child), Signal::INT).unwrap();
+    let shown = terminal.finish(16);
+    assert!(
+        shown.ends_with("\u{1b}[2Kkput: stopped by SIGINT\r\n"),
+        "{shown:?}"
+    );
 }
 
 /// Starts a load from a pipe, and signals it once its first record has been delivered.

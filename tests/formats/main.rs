@@ -59,7 +59,7 @@ fn a_report_of_a_later_version_is_refused() {
 
 #[test]
 fn a_report_has_the_stored_members() {
-    let report = rehearsal().read("report.json");
+    let report = rehearsal().read("report.json.rehearsal");
     assert_eq!(names_in(&report), names_in(&stored("report.json")));
 }
 
@@ -75,13 +75,13 @@ fn receipts_and_rejects_are_written_as_stored() {
         receipts
     };
     assert_eq!(
-        without_offsets(folder.read("receipts.jsonl")),
+        without_offsets(folder.read("receipts.jsonl.rehearsal")),
         without_offsets(stored("receipts.jsonl"))
     );
-    assert_eq!(folder.read("rejects.csv"), stored("rejects.csv"));
+    assert_eq!(folder.read("rejects.csv.rehearsal"), stored("rejects.csv"));
     let place = |text: String| text.split_once(": ").map(|parts| parts.0.to_owned());
     assert_eq!(
-        place(folder.read("rejects.csv.reasons")).unwrap(),
+        place(folder.read("rejects.csv.rehearsal.reasons")).unwrap(),
         place(stored("rejects.csv.reasons")).unwrap()
     );
 }

@@ -1,8 +1,9 @@
 //! Completion scripts. They offer names, the words of closed sets, and files.
 
-use super::outline::{OPTIONS, SECTIONS, SHELLS, SUBCOMMANDS};
+use super::outline::SECTIONS;
 use crate::command::exception::Exception;
 use crate::command::table::Kind;
+use crate::command::usage::{Subcommand, Switch};
 
 /// The completion script for `bash`, `zsh` or `fish`.
 pub fn completions(shell: &str) -> Result<String, Exception> {
@@ -11,8 +12,10 @@ pub fn completions(shell: &str) -> Result<String, Exception> {
         "zsh" => Ok(zsh()),
         "fish" => Ok(fish()),
         _ => Err(
-            Exception::new(format!("there are no completions for {shell}"))
-                .fix(format!("choose one of {}", SHELLS.join(", "))),
+            Exception::new(format!("there are no completions for {shell}")).fix(format!(
+                "choose one of {}",
+                Switch::COMPLETIONS.choices.join(", ")
+            )),
         ),
     }
 }
@@ -51,7 +54,7 @@ fn all() -> impl Iterator<Item = Completion> {
             next,
         }
     });
-    commands.chain(OPTIONS.iter().map(|option| Completion {
+    commands.chain(Switch::ALL.iter().map(|option| Completion {
         names: vec![option.name],
         help: option.help,
         next: match option.choices {
@@ -84,7 +87,7 @@ fn bash() -> String {
         .flat_map(|each| each.names)
         .collect::<Vec<_>>()
         .join(" ");
-    let subcommands = SUBCOMMANDS.map(|each| each.name).join(" ");
+    let subcommands = Subcommand::ALL.map(Subcommand::name).join(" ");
     format!(
         r#"# shellcheck shell=bash
 _kput_words() {{
@@ -133,8 +136,8 @@ fn zsh() -> String {
             .map(move |name| describe(name, each.help))
     });
     let names: String = names.collect();
-    let subcommands = SUBCOMMANDS
-        .map(|each| describe(each.name, each.help))
+    let subcommands = Subcommand::ALL
+        .map(|each| describe(each.name(), each.help()))
         .concat();
     format!(
         r#"#compdef kput
@@ -172,11 +175,11 @@ fn fish() -> String {
          complete -c kput -n 'string match -q -- \"@*\" (commandline -ct)' \
          -a '@(__fish_complete_path (string sub -s 2 -- (commandline -ct)))'\n",
     );
-    for each in &SUBCOMMANDS {
+    for each in Subcommand::ALL {
         script += &format!(
             "complete -c kput -n __fish_is_first_arg -a {} -d {}\n",
-            each.name,
-            quote(each.help)
+            each.name(),
+            quote(each.help())
         );
     }
     for each in all() {

@@ -8,14 +8,14 @@ mod wrap;
 
 pub use completions::completions;
 pub use manual::{man_page, markdown};
-pub(super) use outline::{OPTIONS, SUBCOMMANDS};
 pub use terminal::{overview, topic};
 
 pub(crate) use wrap::wrap;
 
 use super::table::{Kind, Level, Name};
+use super::usage::{Subcommand, Switch};
 use super::value::expectation;
-use outline::{LOADS, Section};
+use outline::{CARD_USAGE, Section};
 
 /// A term and what it means.
 type Row = (String, String);
@@ -39,19 +39,21 @@ fn with_placeholder(name: &str, placeholder: &str) -> String {
     format!("{name} {placeholder}").trim_end().to_owned()
 }
 
-fn usage_rows() -> Vec<Row> {
-    let subcommands = SUBCOMMANDS.iter();
-    let subcommands = subcommands.map(|each| {
-        (
-            format!("kput {} {}", each.name, each.arguments),
-            each.help.to_owned(),
-        )
-    });
-    rows(&LOADS).into_iter().chain(subcommands).collect()
+fn usage(subcommand: Subcommand) -> String {
+    match subcommand {
+        Subcommand::Load => format!("kput {}", subcommand.arguments()),
+        _ => format!("kput {} {}", subcommand.name(), subcommand.arguments()),
+    }
 }
 
-fn option_rows(is_wanted: impl Fn(&str) -> bool) -> Vec<Row> {
-    let options = OPTIONS.iter().filter(|option| is_wanted(option.name));
+fn usage_rows() -> Vec<Row> {
+    let mut all = Vec::from(Subcommand::ALL.map(|each| (usage(each), each.help().to_owned())));
+    all.splice(1..1, rows(&[CARD_USAGE]));
+    all
+}
+
+fn option_rows(is_wanted: impl Fn(&Switch) -> bool) -> Vec<Row> {
+    let options = Switch::ALL.iter().filter(|option| is_wanted(option));
     options
         .map(|option| {
             (

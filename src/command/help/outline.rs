@@ -4,115 +4,13 @@ use crate::command::table::Group;
 
 pub(super) const SUMMARY: &str = "loads files into Kafka from batch jobs";
 
-pub(in crate::command) struct Subcommand {
-    pub name: &'static str,
-    pub arguments: &'static str,
-    pub help: &'static str,
-    pub options: &'static [&'static str],
-}
-
-pub(in crate::command) const SUBCOMMANDS: [Subcommand; 6] = [
-    Subcommand {
-        name: "check",
-        arguments: "COMMANDS",
-        help: "Validate, and show each setting with its origin and Kafka property; no input, no network",
-        options: &["--json", "--columns", "--card-encoding"],
-    },
-    Subcommand {
-        name: "preview",
-        arguments: "COMMANDS",
-        help: "Print the messages as JSON lines, and send nothing",
-        options: &["--columns", "--card-encoding"],
-    },
-    Subcommand {
-        name: "status",
-        arguments: "COMMANDS",
-        help: "Show the checkpoints of a -TID, or of one -LID",
-        options: &["--json", "--columns", "--card-encoding"],
-    },
-    Subcommand {
-        name: "reset",
-        arguments: "COMMANDS",
-        help: "Abort a transaction that a crash left open",
-        options: &["--forget", "--columns", "--card-encoding"],
-    },
-    Subcommand {
-        name: "layout",
-        arguments: "COPYBOOK",
-        help: "Print each field's offset, length and type",
-        options: &["--json", "--avro", "--nullable"],
-    },
-    Subcommand {
-        name: "help",
-        arguments: "[TOPIC]",
-        help: "Explain a command (-TID), a group (input) or a subcommand",
-        options: &["--man", "--markdown", "--completions"],
-    },
-];
-
-pub(super) const LOADS: [(&str, &str); 2] = [
-    (
-        "kput COMMANDS",
-        "Load. Commands come as separate arguments, as one string, or mixed",
-    ),
-    (
-        "kput @CARD",
-        "Read commands from a control card; @- is standard input",
-    ),
-];
+pub(super) const CARD_USAGE: (&str, &str) = (
+    "kput @CARD",
+    "Read commands from a control card; @- is standard input",
+);
 
 pub(super) const EXAMPLE: &str =
     "kput -SRV broker:9092 -TP payments -ACK all -RET 3 -EI -TID payments -IF payments.txt";
-
-pub(super) const SHELLS: [&str; 3] = ["bash", "zsh", "fish"];
-
-pub(in crate::command) struct LongOption {
-    pub name: &'static str,
-    pub placeholder: &'static str,
-    pub choices: &'static [&'static str],
-    pub help: &'static str,
-}
-
-const fn flag(name: &'static str, help: &'static str) -> LongOption {
-    LongOption {
-        name,
-        placeholder: "",
-        choices: &[],
-        help,
-    }
-}
-
-pub(in crate::command) const OPTIONS: [LongOption; 11] = [
-    LongOption {
-        name: "--columns",
-        placeholder: "72|80",
-        choices: &["72", "80"],
-        help: "Drop or keep columns 73 to 80 of a card",
-    },
-    LongOption {
-        name: "--card-encoding",
-        placeholder: "CHARSET",
-        choices: &["IBM037", "IBM273", "IBM500", "IBM1047", "IBM1140"],
-        help: "Read cards as fixed 80-byte EBCDIC records",
-    },
-    flag("--json", "With check, status or layout: print JSON"),
-    flag(
-        "--forget",
-        "With reset: also drop the checkpoint of the -LID",
-    ),
-    flag("--avro", "With layout: print an Avro schema"),
-    flag("--nullable", "With layout --avro: let every field be null"),
-    flag("--man", "With help: print the man page"),
-    flag("--markdown", "With help: print the reference page"),
-    LongOption {
-        name: "--completions",
-        placeholder: "SHELL",
-        choices: &SHELLS,
-        help: "With help: print completions for bash, zsh or fish",
-    },
-    flag("--help", "Print the help"),
-    flag("--version", "Print the version"),
-];
 
 pub(super) struct Section {
     pub group: Group,

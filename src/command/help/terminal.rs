@@ -1,12 +1,13 @@
 //! The help that `kput help` prints.
 
-use super::outline::{EXAMPLE, GLOSSARIES, RETURN_CODES, SECTIONS, SUBCOMMANDS, SUMMARY, Section};
+use super::outline::{EXAMPLE, GLOSSARIES, RETURN_CODES, SECTIONS, SUMMARY, Section};
 use super::wrap;
-use super::{Row, facts, option_rows, rows, synopsis, usage_rows, with_placeholder};
+use super::{Row, facts, option_rows, rows, synopsis, usage, usage_rows, with_placeholder};
 use crate::command::exception::Exception;
 use crate::command::mistakes::{did_you_mean, nearest, nearest_name};
 use crate::command::syntax::{self, OUTPUT_CARD, strip_prefix_any_case};
 use crate::command::table::Name;
+use crate::command::usage::Subcommand;
 
 const MIN_WIDTH: usize = 30;
 /// Longer lines are hard to read, however wide the terminal.
@@ -43,12 +44,12 @@ pub fn topic(name: &str, width: usize) -> Result<String, Exception> {
         strip_prefix_any_case(name, OUTPUT_CARD).is_some() || name.eq_ignore_ascii_case("PUT");
     let name = if is_map_runner { "map-runner" } else { name };
     let is_trace = syntax::whole(syntax::trace, name).is_some();
-    if let Some(subcommand) = SUBCOMMANDS.iter().find(|each| each.name == name) {
-        page.paragraph(0, &format!("kput {name} {}", subcommand.arguments));
-        page.paragraph(INDENT, &format!("{}.", subcommand.help));
+    if let Some(subcommand) = Subcommand::ALL.into_iter().find(|each| each.name() == name) {
+        page.paragraph(0, &usage(subcommand));
+        page.paragraph(INDENT, &format!("{}.", subcommand.help()));
         page.table(
             "Options",
-            &option_rows(|option| subcommand.options.contains(&option)),
+            &option_rows(|option| option.subcommands.contains(&subcommand)),
         );
     } else if let Some(section) = SECTIONS
         .iter()
@@ -62,10 +63,10 @@ pub fn topic(name: &str, width: usize) -> Result<String, Exception> {
         page.table(glossary.title, &rows(glossary.rows));
     } else if let Some(command) = Name::find(name).or(is_trace.then_some(Name::Trace)) {
         page.command(command);
-    } else if let options @ [_, ..] = option_rows(|option| option == name).as_slice() {
+    } else if let options @ [_, ..] = option_rows(|option| option.name == name).as_slice() {
         page.table("Options", options);
     } else {
-        let known = topics().chain(SUBCOMMANDS.iter().map(|each| each.name));
+        let known = topics().chain(Subcommand::ALL.map(Subcommand::name));
         let fix = match (
             nearest(name, known),
             nearest_name(name.trim_start_matches('-')),

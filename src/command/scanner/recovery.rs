@@ -3,11 +3,11 @@
 use super::{Scanner, command_name, names_at, values};
 use crate::command::cursor::Cursor;
 use crate::command::exception::Exception;
-use crate::command::help::{OPTIONS, SUBCOMMANDS};
 use crate::command::mistakes::{self, nearest, nearest_name};
 use crate::command::secrets::{may_hold_secret, resembles_password_command};
 use crate::command::syntax::{self, is_dash};
 use crate::command::table::{Kind, Name};
+use crate::command::usage::{Subcommand, Switch};
 
 impl Scanner<'_> {
     pub(super) fn recover(&mut self, cursor: &mut Cursor) {
@@ -72,7 +72,7 @@ impl Scanner<'_> {
     }
 
     fn stray(&self, word: &str, is_first: bool) -> Exception {
-        let subcommand = nearest(word, SUBCOMMANDS.iter().map(|each| each.name));
+        let subcommand = nearest(word, Subcommand::ALL.map(Subcommand::name).into_iter());
         let fix = match (self.previous, subcommand, Name::find(word)) {
             (Some(name), ..) if may_hold_secret(name) => {
                 format!("if it belongs to the value of {name}, put the whole value in quotes")
@@ -105,7 +105,7 @@ fn unknown(word: &str, near: Option<Name>) -> Exception {
         let is_exact = !word[length..].starts_with(char::is_alphanumeric);
         is_exact || (near.is_none() && name != Name::Trace)
     });
-    let options = OPTIONS.iter().map(|option| option.name);
+    let options = Switch::ALL.iter().map(|option| option.name);
     let option = nearest(word, options).filter(|_| word.starts_with("--"));
     let fix = match (option, lacks_blank, near) {
         (Some(option), ..) => format!("for the option, write {option} as an argument of its own"),

@@ -77,7 +77,7 @@ table! {
 Producer {
     Server "-SRV" "-SERVER" "HOST:PORT,...", Job, Servers, "The brokers to contact first, or embedded" {
         property: Some("bootstrap.servers"),
-        rule: "Required, unless -APF gives it. `embedded` rehearses the load on a cluster inside the process and keeps nothing; it is never a fallback.",
+        rule: "Required, unless -APF gives it. `embedded` rehearses the load on a cluster inside the process and keeps nothing; it is never a fallback. A rehearsal adds .rehearsal to the names of -ACKFILE, -REJ and -RPT.",
         example: "-SRV broker1:9092,broker2:9092",
     }
     Topic "-TP" "-TOPIC" "TOPIC[:PARTITION]", Case, Text, "The topic, or an expression that names it" {
@@ -423,7 +423,7 @@ JobControl {
         example: "-STEP orders -IF orders.txt -TP orders -STEP lines -IF lines.txt -TP lines",
     }
     AcknowledgmentFile "-ACKFILE" "-ACKNOWLEDGMENTFILE" "FILE|-", Step, Path, "Append a receipt for each delivered message" {
-        rule: "One JSON line each, in input order, with topic, partition, offset and the original record. In a transaction they are written once it is committed.",
+        rule: "One JSON line each, in input order, with topic, partition, offset and the original record. In a transaction they are written once it is committed. With -LID they need an ordinary file, which a rerun can complete.",
         example: "-ACKFILE receipts.jsonl",
     }
     OutputRecords "-OR" "-OUTPUTRECORDS" "", Step, Flag, "Add the message to each receipt" {
@@ -464,7 +464,7 @@ JobControl {
     }
     Trace "-T" "-TRACE" "[FILE]", Job, Trace, "Write a trace file" {
         default: Some("m4kafka.mtr"),
-        rule: "-TE traces errors only and -TV is verbose. A + after the name appends to the file. The file's name never starts with - or @. RUST_LOG works too.",
+        rule: "-TE traces errors only and -TV is verbose. A + right after the command appends; without it, the file must be new, a trace or a log. Its name never starts with - or @. RUST_LOG works too.",
         example: "-TV+ load.mtr",
     }
     Set "-SET" "-SET" "NAME=VALUE", Job, Pair, "Define the symbol %NAME%" {
@@ -476,8 +476,8 @@ JobControl {
 Consumer {
     GroupId "-GID" "-GROUPID" "TEXT", Job, Text, "The consumer's group" { example: "-GID billing", }
     OffsetCommitStrategy "-OCS" "-OFFSETCOMMITSTRATEGY" "[VALUE]", Job, Unused(&["auto", "manual", "never"]), "When a consumer commits offsets" { example: "-OCS manual", }
-    OffsetCommitRetryCount "-OCRC" "-OFFSETCOMMITRETRYCOUNT" "[VALUE]", Job, Unused(&[]), "How often a consumer repeats a commit" { example: "-OCRC 0", }
-    EnableTopicPattern "-ETP" "-ENABLETOPICPATTERN" "[VALUE]", Job, Unused(&[]), "Lets a consumer match topics by pattern" { example: "-ETP", }
+    OffsetCommitRetryCount "-OCRC" "-OFFSETCOMMITRETRYCOUNT" "[VALUE]", Job, Unused(&["S"]), "How often a consumer repeats a commit" { example: "-OCRC 0", }
+    ErrorTopic "-ETP" "-ERRORTOPIC" "TOPIC", Job, Text, "Where a consumer reports its errors" { example: "-ETP errors", }
     AutoOffsetReset "-AOR" "-AUTOOFFSETRESET" "[VALUE]", Job, Unused(&["earliest", "latest", "none"]), "Where a new consumer starts" { example: "-AOR earliest", }
     IsolationLevel "-IL" "-ISOLATIONLEVEL" "[VALUE]", Job, Unused(&["read_committed", "read_uncommitted"]), "Whether a consumer sees open transactions" { example: "-IL read_committed", }
     FetchMinBytes "-FMIB" "-FETCHMINBYTES" "[VALUE]", Job, Unused(&[]), "The least that a consumer fetches" { example: "-FMIB 1", }

@@ -1,18 +1,23 @@
 //! Makes sure that a job writes over nothing that it reads, and writes no file twice.
 
 mod identity;
+mod rehearsal;
 
 use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::context::{Context, Scope};
+use super::control::Control;
 use super::job::{Execution, Output, Purpose, Step};
 use super::step::every_command;
-use crate::command::{Command, Exception, Name, Span};
+use crate::command::{Command, Exception, Name, Span, Value};
 use crate::input::{Framing, Source, expand_glob, is_glob};
 use identity::{Identity, Key, Reach};
 
 const RULE: &str = "no output file is also an input, a card or another output";
+const LOG_ENDINGS: [&str; 4] = ["mtr", "log", "trace", "trc"];
 const INPUT: &str = "an input";
 const REASONS: &str = "file of reject reasons";
 
@@ -79,8 +84,52 @@ impl Target {
     }
 }
 
-pub fn judge(steps: &mut [Step], context: &mut Context) {
-    let mut targets = targets(steps, context);
+pub fn judge(control: &mut Control, steps: &mut [Step], context: &mut Context) {
+    let earlier_faults = context.findings.exceptions.len();
+    judge_names(control, steps, context);
+    // A rehearsal meets the faults of the real names first, as the load would.
+    if context.is_rehearsal() && matches!(context.purpose, Purpose::Load | Purpose::Check) {
+        rehearsal::divert(control, steps, &mut context.findings);
+        if context.findings.exceptions.len() == earlier_faults {
+            judge_names(control, steps, context);
+        }
+    }
+    // The faults themselves must not be written over an input.
+    let faults = &context.findings.exceptions;
+    if faults.iter().any(|fault| fault.rule_text() == Some(RULE)) {
+        (control.report, control.trace) = (None, None);
+    } else if let Some(command) = context.job().get(Name::Trace)
+        && let Value::Trace(trace) = &command.value
+        && !trace.append
+        && holds_other_data(&trace.file)
+    {
+        let fault = Target::new(command, "trace file", &trace.file)
+            .fault("holds something other than a trace");
+        context.fault(fault.fix("if it is the input, write -IF before it; if not, name another file, or remove this one"));
+        control.trace = None;
+    }
+}
+
+/// The name after `-T` is optional, so a file that was meant as the input can slip into its place.
+fn holds_other_data(path: &Path) -> bool {
+    let is_log = path
+        .extension()
+        .is_some_and(|ending| LOG_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it)));
+    if is_log || !path.is_file() || Output::File(path.into()).is_device() {
+        return false;
+    }
+    let mut start = Vec::new();
+    let _ = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+    // A line of a trace starts with the time and the level.
+    let start = String::from_utf8_lossy(&start);
+    let level = start
+        .split_once("Z ")
+        .and_then(|(_, rest)| rest.split(' ').next());
+    !start.is_empty() && level.is_none_or(|word| word.parse::<log::Level>().is_err())
+}
+
+fn judge_names(control: &Control, steps: &mut [Step], context: &mut Context) {
+    let mut targets = targets(control, steps, context);
     targets.retain(|target| is_writable(target, context) && !target.identity.is_stream());
     let mut written = Written::new();
     for target in &targets {
@@ -100,16 +149,16 @@ pub fn judge(steps: &mut [Step], context: &mut Context) {
     }
 }
 
-fn targets(steps: &mut [Step], context: &Context) -> Vec<Target> {
+fn targets(control: &Control, steps: &mut [Step], context: &Context) -> Vec<Target> {
     let job = context.job();
     let trace = job
         .get(Name::Trace)
         .and_then(|it| Some(Target::new(it, "trace file", it.path()?)));
     let mut targets = Vec::from_iter(trace);
     if let Some(command) = job.get(Name::ReportFile)
-        && let Some(Output::File(path)) = Output::named_by(command)
+        && let Some(Output::File(path)) = &control.report
     {
-        targets.push(Target::new(command, "report file", &path));
+        targets.push(Target::new(command, "report file", path));
     }
     targets.extend(standard_output(context));
     let mut receipts: HashMap<Key, PathBuf> = HashMap::new();

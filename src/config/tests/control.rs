@@ -31,6 +31,20 @@ fn a_load_id_needs_a_transaction_and_files() {
 }
 
 #[test]
+fn with_a_load_id_receipts_go_where_a_rerun_can_complete_them() {
+    let problems = |rest: &str| in_transaction(&format!("-LID a -IF f -ACKFILE {rest}"));
+    for fleeting in ["-", "/dev/stdout"] {
+        assert_eq!(
+            problems(fleeting),
+            ["with -LID, receipts need an ordinary file"]
+        );
+    }
+    for sound in ["receipts", "/dev/null", "- -SRV embedded"] {
+        assert_eq!(problems(sound), [""; 0]);
+    }
+}
+
+#[test]
 fn chunks_need_a_transaction_and_on_files_a_load_id() {
     assert_eq!(problems("-CI 100"), ["-CI needs -TID"]);
     assert_eq!(in_transaction("-CI 100 -IF f"), ["-CI on files needs -LID"]);

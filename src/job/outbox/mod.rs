@@ -9,15 +9,15 @@ mod spool;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Seek, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::checkpoint::{Checkpoint, Stamp};
 use super::control::Control;
 use super::failure::Failure;
-use crate::config::Output;
+use crate::config::{Output, with_suffix};
 use spool::Spool;
 
 /// An output and its companions, which are named by what they add to its path.
@@ -41,7 +41,7 @@ impl Outbox {
         checkpoint: Option<&Checkpoint>,
     ) -> Result<Self, Failure> {
         let folder = match output {
-            Output::File(path) if !is_device(path) => {
+            Output::File(path) if !output.is_device() => {
                 let job = checkpoint.map_or(0, |checkpoint| {
                     xxhash_rust::xxh3::xxh3_64(&checkpoint.key())
                 });
@@ -69,12 +69,10 @@ impl Outbox {
     }
 
     pub fn target(&self, suffix: &str) -> Option<PathBuf> {
-        let Output::File(path) = &self.output else {
-            return None;
-        };
-        let mut path = path.components().collect::<PathBuf>().into_os_string();
-        path.push(suffix);
-        Some(path.into())
+        match &self.output {
+            Output::File(path) => Some(with_suffix(path, suffix)),
+            Output::StandardOutput => None,
+        }
     }
 
     /// Whether the open transaction, or without transactions this run, has written there.
@@ -220,7 +218,7 @@ pub fn check_writable(output: &Output, needs_folder: bool) -> Result<(), Failure
     let checked = match fs::metadata(path) {
         Ok(found) if found.is_dir() => tempfile::tempfile_in(path).map(drop),
         // Opening a named pipe would wait for its reader.
-        Ok(found) if !found.is_file() || is_device(path) => Ok(()),
+        Ok(found) if !found.is_file() || output.is_device() => Ok(()),
         Ok(_) => OpenOptions::new()
             .append(true)
             .open(path)
@@ -236,10 +234,6 @@ pub fn check_writable(output: &Output, needs_folder: bool) -> Result<(), Failure
             "name a file in a folder that exists and that this user may write to",
         ),
     })
-}
-
-fn is_device(path: &Path) -> bool {
-    (path.starts_with("/dev") && !path.starts_with("/dev/shm")) || path.starts_with("/proc")
 }
 
 fn parent_of(path: &Path) -> &Path {
@@ -262,9 +256,16 @@ fn append_to(path: &Path) -> io::Result<File> {
         .recursive(true)
         .mode(0o700)
         .create(parent_of(path))?;
-    OpenOptions::new()
+    let file = OpenOptions::new()
         .append(true)
         .create(true)
         .mode(0o600)
-        .open(path)
+        .open(path)?;
+    // One that `touch` has made is open to all by accident. One that is closed to others was set
+    // up with care, and a file of another owner cannot be changed.
+    let found = file.metadata()?;
+    if found.is_file() && found.permissions().mode() & 0o007 != 0 {
+        let _ = file.set_permissions(Permissions::from_mode(0o600));
+    }
+    Ok(file)
 }
