@@ -48,9 +48,8 @@ impl Packing {
 
 /// The name that a file has once it is unpacked.
 pub fn unpacked_name(name: &str) -> &str {
-    name.strip_suffix(".gz")
-        .or(name.strip_suffix(".zst"))
-        .unwrap_or(name)
+    let packed = Packing::of_path(Path::new(name)).and(name.rsplit_once('.'));
+    packed.map_or(name, |(unpacked, _)| unpacked)
 }
 
 pub enum Origin {
