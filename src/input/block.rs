@@ -86,6 +86,11 @@ impl Block {
         Some(self.first_line? + u64::from(self.frames[index].line))
     }
 
+    /// Whether its records can be appended to a reject file that ends with these bytes.
+    pub fn can_follow(&self, end: &[u8]) -> bool {
+        (self.wrapping.as_ref()).is_none_or(|wrapping| wrapping.can_follow(end))
+    }
+
     /// Appends a record in its original bytes and framing, for a reject file.
     pub fn write_framed(&self, index: usize, framed: &mut Vec<u8>) {
         if let Some(wrapping) = &self.wrapping {

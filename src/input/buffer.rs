@@ -10,6 +10,7 @@ pub const BLOCK_SIZE: usize = 256 << 10;
 const PAGE: usize = 4096;
 /// How many times its size a buffer reserves once it outgrows a block.
 const SPARE_ROOM: usize = 8;
+const CTRL_Z: u8 = 0x1a;
 
 pub struct Buffer {
     pub stream: Stream,
@@ -17,6 +18,9 @@ pub struct Buffer {
     bytes: Vec<u8>,
     pending: Range<usize>,
     pub at_end: bool,
+    /// A Ctrl-Z is held back until more follows it.
+    pub drops_end_mark: bool,
+    holds_end_mark: bool,
     /// A small file needs no whole block.
     next_read: usize,
 }
@@ -29,6 +33,8 @@ impl Buffer {
             bytes: Vec::new(),
             pending: 0..0,
             at_end: false,
+            drops_end_mark: false,
+            holds_end_mark: false,
             next_read: with_end.min(BLOCK_SIZE as u64) as usize,
         }
     }
@@ -65,15 +71,22 @@ impl Buffer {
         };
         self.next_read = BLOCK_SIZE;
         grow(&mut self.bytes, size);
+        if self.holds_end_mark {
+            self.bytes[kept] = CTRL_Z;
+            self.pending.end += 1;
+        }
         loop {
             let (count, at_end) = self.stream.read(&mut self.bytes[self.pending.end..size])?;
             self.pending.end += count;
             self.at_end = at_end;
             let more_is_coming = kept > BLOCK_SIZE && count.is_multiple_of(PAGE);
             if at_end || self.pending.end == size || !more_is_coming {
-                return Ok(());
+                break;
             }
         }
+        self.holds_end_mark = self.drops_end_mark && self.pending()[kept..].ends_with(&[CTRL_Z]);
+        self.pending.end -= usize::from(self.holds_end_mark);
+        Ok(())
     }
 
     /// Reads until `judge` has an answer about the pending bytes. It must have one when it is

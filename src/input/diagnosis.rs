@@ -25,6 +25,20 @@ pub fn is_text(settings: &InputSettings) -> bool {
         && !matches!(settings.format, Format::Copybook(_))
 }
 
+/// Whether a last Ctrl-Z is the end-of-file mark of DOS, and no data.
+pub fn may_have_end_mark(settings: &InputSettings) -> bool {
+    settings.framing == Framing::Lines
+        && settings.charset.extends_ascii()
+        && !settings.binary
+        && settings.adapter_header.is_none()
+}
+
+/// The byte order mark that stands before a later record where files were joined.
+pub fn inner_mark(settings: &InputSettings, charset: Charset) -> &'static [u8] {
+    let is_own = |&(_, marked): &(_, _)| marked == charset && is_stream_of_text(settings);
+    MARKS.into_iter().find(is_own).map_or(&[], |(mark, _)| mark)
+}
+
 /// Whether more bytes could make a byte order mark of these.
 pub fn may_become_mark(head: &[u8]) -> bool {
     (MARKS.iter()).any(|(mark, _)| mark.len() > head.len() && mark.starts_with(head))

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::block::Frame;
 use super::buffer::Buffer;
-use super::csv::{SEPARATORS, header};
+use super::csv::SEPARATORS;
 use super::error::Fault;
 use super::framing::json::{self, Documents, Elements};
 use super::framing::variable::{self, VariableRecords};
@@ -12,8 +11,7 @@ use super::framing::{
     Alphabet, Blanks, Counted, Cutter, Fixed, Framer, Quota, Rows, Terminator, Whole, Wrapping,
 };
 use super::{
-    Charset, CsvSettings, Format, Framing, InputError, InputFile, InputSettings, Preamble, Reader,
-    diagnosis,
+    Charset, Format, Framing, InputError, InputFile, InputSettings, Preamble, Reader, diagnosis,
 };
 
 /// No limit may be higher, because a block's offsets have 31 bits.
@@ -53,6 +51,7 @@ impl Reader {
         settings: &InputSettings,
         record_limit: usize,
     ) -> Result<(Self, Preamble), Fault> {
+        buffer.drops_end_mark = diagnosis::may_have_end_mark(settings);
         while !buffer.at_end && diagnosis::may_become_mark(buffer.pending()) {
             buffer.read_more()?;
         }
@@ -72,13 +71,15 @@ impl Reader {
             && buffer.judge_head(|head, is_all| {
                 Ok((is_all || !head.is_empty()).then_some(head.is_empty()))
             })?;
+        let mut cutter = Cutter::new(framer, blanks, record_limit, mark);
+        cutter.inner_mark = diagnosis::inner_mark(settings, charset);
         let mut preamble = Preamble::default();
         preamble.charset = charset;
         preamble.keep(mark);
         let reader = Self {
             file: file.clone(),
             buffer,
-            cutter: Cutter::new(framer, blanks, record_limit, mark),
+            cutter,
             wrapping: Arc::new(wrapping),
             preamble: Arc::default(),
             has_lines: settings.framing == Framing::Lines,
@@ -104,8 +105,8 @@ impl Reader {
         match (&settings.format, &self.cutter.framer) {
             (Format::Csv(csv), _) => self.read_header(csv, separator, settings.skip, preamble)?,
             // What was skipped may have been a title above an array.
-            (_, &Framer::Documents(Documents(alphabet))) if settings.skip > 0 => {
-                self.cutter.framer = json_framer(alphabet, &mut self.buffer)?;
+            (_, &Framer::Documents(Documents { alphabet, .. })) if settings.skip > 0 => {
+                self.cutter.framer = json_framer(alphabet, false, &mut self.buffer)?;
             }
             _ => {}
         }
@@ -129,7 +130,7 @@ impl Reader {
     }
 
     /// Passes over some records, shows each in its framing, and returns their number.
-    fn take(&mut self, quota: Quota, mut show: impl FnMut(&[u8])) -> Result<u64, Fault> {
+    pub(super) fn take(&mut self, quota: Quota, mut show: impl FnMut(&[u8])) -> Result<u64, Fault> {
         let (mut frames, mut framed) = (Vec::new(), Vec::new());
         let mut size = 1;
         while size > 0 && frames.is_empty() {
@@ -142,99 +143,6 @@ impl Reader {
         }
         Ok(frames.len() as u64)
     }
-
-    /// The next records, without passing them. A pipe is read only as far as the first.
-    fn look_ahead(&mut self, quota: Quota) -> Result<(Vec<u8>, Vec<Frame>), Fault> {
-        let mut frames = Vec::new();
-        loop {
-            let (mut bytes, at_end) = (self.buffer.pending().to_vec(), self.buffer.at_end);
-            let run = (self.cutter.clone()).cut(&mut bytes, at_end, quota, &mut frames);
-            if !frames.is_empty() || at_end || run.fault.is_some() {
-                return Ok((bytes, frames));
-            }
-            self.read_within_limit()?;
-        }
-    }
-
-    fn announced_separator(&mut self, preamble: &Preamble) -> Result<Option<u8>, Fault> {
-        let (bytes, frames) = self.look_ahead(Quota::of(1))?;
-        let rows = decode_rows(preamble.charset, &bytes, &frames);
-        Ok(rows
-            .first()
-            .and_then(|row| header::announced_separator(row)))
-    }
-
-    fn read_header(
-        &mut self,
-        csv: &CsvSettings,
-        mut stated: Option<u8>,
-        skipped: u64,
-        preamble: &mut Preamble,
-    ) -> Result<(), Fault> {
-        if let Some(announced) = self.announced_separator(preamble)? {
-            self.take(Quota::of(1), |framed| preamble.keep(framed))?;
-            stated = stated.or(Some(announced));
-        }
-        let (bytes, frames) = self.look_ahead(Quota::of(header::SAMPLE_ROWS))?;
-        let mut rows = decode_rows(preamble.charset, &bytes, &frames);
-        if matches!(self.cutter.framer, Framer::Fixed(_)) {
-            rows.iter_mut()
-                .for_each(|row| row.truncate(row.trim_end_matches(' ').len()));
-        }
-        if csv.columns.is_none()
-            && let Some(index) = header::header_below_title(&rows, stated)
-        {
-            let passed = self.cutter.passed.records + self.blank - skipped;
-            return Err(header::title_fault(
-                passed + self.records_before(frames[index])?,
-            ));
-        }
-        preamble.separator = match stated {
-            Some(separator) => separator,
-            None => header::choose_separator(&rows, csv.columns.as_ref().map(Vec::len))?,
-        };
-        match (&csv.columns, rows.first(), frames.first()) {
-            (Some(columns), ..) => preamble.columns = columns.clone(),
-            (None, Some(row), _) => {
-                (preamble.columns, preamble.unnamed_columns) =
-                    header::column_names(row, preamble.separator)?;
-                preamble.spaced = stated.is_none() && header::is_spaced(row, preamble.separator);
-            }
-            (None, None, Some(_)) => return Err(undecodable_header(preamble.charset)),
-            (None, None, None) => {}
-        }
-        if csv.columns.is_none() {
-            self.take(Quota::of(1), |framed| preamble.keep(framed))?;
-        }
-        self.cutter
-            .settle_separator(preamble.separator, preamble.spaced);
-        Ok(())
-    }
-
-    /// How many records, blank ones too, stand before one that [`Self::look_ahead`] found.
-    fn records_before(&mut self, frame: Frame) -> Result<u64, Fault> {
-        let (_, frames) = self.look_ahead(Quota {
-            offset: self.cutter.passed.offset + u64::from(frame.next),
-            with_blanks: true,
-            ..Quota::of(usize::MAX)
-        })?;
-        Ok(frames.len().saturating_sub(1) as u64)
-    }
-}
-
-/// The text of the records, up to the first that is none in this charset.
-fn decode_rows(charset: Charset, bytes: &[u8], frames: &[Frame]) -> Vec<String> {
-    let decode = |frame: &Frame| {
-        let mut row = String::new();
-        let decoded = charset.decode(&bytes[frame.content()], &mut row);
-        decoded.ok().map(|()| row)
-    };
-    frames.iter().map_while(decode).collect()
-}
-
-fn undecodable_header(charset: Charset) -> Fault {
-    Fault::new(format!("the header row is not {charset} text"))
-        .fix("state the charset of the file, as in -SENC windows-1252")
 }
 
 fn choose_framer(
@@ -266,7 +174,7 @@ fn choose_framer(
         }
         Framing::Lines if matches!(settings.format, Format::Json | Format::Envelope) => {
             let wrapping = Wrapping::Json(Terminator::line_end(alphabet));
-            return Ok((json_framer(alphabet, buffer)?, wrapping));
+            return Ok((json_framer(alphabet, settings.skip > 0, buffer)?, wrapping));
         }
         Framing::Lines => {
             if diagnosis::is_text(settings) {
@@ -297,11 +205,11 @@ fn choose_framer(
     Ok((framer, Wrapping::Ended(terminator)))
 }
 
-fn json_framer(alphabet: Alphabet, buffer: &mut Buffer) -> Result<Framer, Fault> {
+fn json_framer(alphabet: Alphabet, in_title: bool, buffer: &mut Buffer) -> Result<Framer, Fault> {
     let is_array =
         buffer.judge_head(|head, is_all| Ok(json::is_one_array(alphabet, head, is_all)))?;
     Ok(match is_array {
         true => Framer::Elements(Elements::new(alphabet)),
-        false => Framer::Documents(Documents(alphabet)),
+        false => Framer::Documents(Documents { alphabet, in_title }),
     })
 }

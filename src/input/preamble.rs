@@ -1,6 +1,6 @@
 //! What stands before the first record of a file.
 
-use super::Charset;
+use super::{Charset, InputError};
 
 /// Skipped records are kept up to this many bytes. One of them stands in for the rest.
 const KEPT_BYTES: usize = 64 << 10;
@@ -18,6 +18,8 @@ pub struct Preamble {
     pub separator: u8,
     /// A blank after the separator is part of it, as the header row shows.
     pub spaced: bool,
+    /// Why the header row may be none. A job that finds its own column names there knows better.
+    pub doubt: Option<InputError>,
     kept: Vec<u8>,
     stand_in: Vec<u8>,
     stand_ins: usize,

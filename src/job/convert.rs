@@ -8,6 +8,7 @@ use super::receipts::Endings;
 use super::totals::{Subtotals, TotalFields};
 use crate::input::fields::{BadRecord, Decoder};
 use crate::input::{Block, Preamble};
+use crate::message::serializer::SerializerSettings::{Avro, JsonSchema};
 use crate::message::{MapError, Mapper, MessageBlock};
 
 /// A block with all that was made from it. Its buffers are used again.
@@ -93,7 +94,15 @@ impl Converter {
         let failure = |errors: Vec<_>| Failure::of_binding(step, name, &errors);
         let mut decoder = Decoder::new(&step.input, preamble).map_err(failure)?;
         let mapper = Mapper::bind(&step.mapping, &mut decoder, &plan.schemas);
-        match (mapper, TotalFields::bind(&step.totals, &mut decoder)) {
+        let totals = TotalFields::bind(&step.totals, &mut decoder);
+        // Names that the commands or a schema expect prove that the first row is the header.
+        if let (Some(doubt), Ok(_), Ok(_)) = (&preamble.doubt, &mapper, &totals)
+            && !decoder.names_a_field()
+            && !matches!(step.mapping.base.value_serializer, Avro(_) | JsonSchema(_))
+        {
+            return Err(doubt.clone().into());
+        }
+        match (mapper, totals) {
             (Ok(mapper), Ok(totals)) => Ok(Self {
                 preamble: preamble.clone(),
                 file: None,

@@ -1,7 +1,7 @@
 //! The receipt and reject files of a job, kept in step with its transactions.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::audit::describe;
@@ -21,6 +21,8 @@ pub struct Outputs {
     of_step: Vec<(Option<usize>, Option<usize>)>,
     /// The reject files of this run: outbox, suffix, and the bytes that each starts with.
     reject_files: Vec<(usize, String, Vec<u8>)>,
+    /// Those whose last record can take no delimiter.
+    closed: Vec<(usize, String)>,
 }
 
 impl Outputs {
@@ -57,6 +59,7 @@ impl Outputs {
             outboxes,
             of_step,
             reject_files: Vec::new(),
+            closed: Vec::new(),
         })
     }
 
@@ -82,7 +85,7 @@ impl Outputs {
                 self.free_name(outbox, plan.files[parcel.file].name()),
                 Vec::new(),
             ),
-            _ => self.reject_file(outbox, parcel.preamble.reject_prefix(), report),
+            _ => self.reject_file(outbox, parcel, report),
         };
         let mut reasons = String::new();
         for index in 0..parcel.bad.len() {
@@ -95,6 +98,9 @@ impl Outputs {
                     .map(|letter| if letter.is_control() { ' ' } else { letter }),
             );
             reasons.push('\n');
+        }
+        if !parcel.block.can_follow(&framed) {
+            self.closed.push((outbox, suffix.clone()));
         }
         self.outboxes[outbox].write(&suffix, &framed)?;
         self.outboxes[outbox].write(Rejects::REASONS_SUFFIX, reasons.as_bytes())
@@ -122,10 +128,10 @@ impl Outputs {
     fn reject_file(
         &mut self,
         index: usize,
-        prefix: Vec<u8>,
+        parcel: &Parcel,
         report: &mut Report,
     ) -> (String, Vec<u8>) {
-        let outbox = &self.outboxes[index];
+        let (outbox, prefix) = (&self.outboxes[index], parcel.preamble.reject_prefix());
         let mut suffixes =
             std::iter::once(String::new()).chain((2..).map(|number| format!(".{number}")));
         loop {
@@ -139,7 +145,11 @@ impl Outputs {
                 Some((.., start)) if outbox.has_written(&suffix) => Some(start.clone()),
                 _ => first_bytes(&path, prefix.len()),
             };
-            if start.as_ref().is_some_and(|start| *start != prefix) {
+            let is_closed = match known {
+                Some(_) => self.closed.contains(&(index, suffix.clone())),
+                None => last_bytes(&path).is_some_and(|end| !parcel.block.can_follow(&end)),
+            };
+            if is_closed || start.as_ref().is_some_and(|start| *start != prefix) {
                 continue;
             }
             if known.is_none() {
@@ -150,7 +160,7 @@ impl Outputs {
                     ));
                 } else if !suffix.is_empty() {
                     report.notice(format!(
-                        "rejects under another header are in {}",
+                        "rejects under another header, or after an unended record, are in {}",
                         path.display()
                     ));
                 }
@@ -184,6 +194,14 @@ impl Outputs {
             .collect();
         outcomes.into_iter().collect()
     }
+}
+
+fn last_bytes(path: &Path) -> Option<Vec<u8>> {
+    first_bytes(path, 0)?;
+    let (mut file, mut end) = (File::open(path).ok()?, Vec::new());
+    let size = file.metadata().ok()?.len();
+    file.seek(SeekFrom::Start(size.saturating_sub(4096))).ok()?;
+    file.read_to_end(&mut end).ok().map(|_| end)
 }
 
 /// `None` unless it is a file with content.

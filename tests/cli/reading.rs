@@ -65,11 +65,24 @@ fn the_first_record_of_a_file_without_a_header_is_not_lost() {
 }
 
 #[test]
+fn a_doubtful_first_row_is_the_header_only_if_the_job_names_a_column_of_it() {
+    let run = preview("Ann,1001\nBo,1002\n", "-FMT csv").ends_with(8);
+    assert_eq!(run.says("-COLS").stdout, "");
+    let text = "name,age\nAnn,unknown\nBo,7\n";
+    preview(text, "-FMT csv").ends_with(8).says("-SKIP 1");
+    let run = preview(text, "-FMT csv -VAL $name").ends_with(0);
+    assert_eq!(values(&run), ["Ann", "Bo"]);
+}
+
+#[test]
 fn a_repeated_header_row_is_no_record() {
     let joined = "id,name\n1,Ann\nid,name\n2,Bo\n";
     let omit = "-OMIT '${id}=id'";
     preview(joined, "-FMT csv").ends_with(8).says(omit);
-    preview(joined, "-FMT csv -COLS id,name")
+    preview(joined.replace("\nid", "\n\u{feff}id"), "-FMT csv")
+        .ends_with(8)
+        .says(omit);
+    preview(joined, "-FMT csv -COLS ID,Name")
         .ends_with(8)
         .says("record 1");
     let run = preview(joined, &format!("-FMT csv -VAL $name {omit}")).ends_with(0);
@@ -141,6 +154,14 @@ fn a_glob_reads_plain_and_packed_files_with_their_own_headers() {
         .kput(&["preview", "-IF *.csv* -FMT csv -VAL ${id}${name}"])
         .ends_with(0);
     assert_eq!(values(&run), ["1a", "3c"]);
+}
+
+#[test]
+fn a_packed_file_may_be_named_in_capitals() {
+    let run = Folder::new()
+        .write("DAY.TXT.ZST", zstd::encode_all(&b"a\n"[..], 1).unwrap())
+        .kput(&["preview", "-IF DAY.TXT.ZST -VAL $@stem"]);
+    assert_eq!(values(&run.ends_with(0)), ["DAY"]);
 }
 
 #[test]
@@ -231,6 +252,20 @@ fn bytes_keep_their_byte_order_mark() {
     assert_eq!(values(&run), ["\u{feff}<a/>\r\n"]);
     let run = preview("\u{feff}a,b\n1,2\n", "-FMT csv -KEY $a -VS bytearray").ends_with(0);
     assert_eq!(run.lines()[0]["key"], "1");
+}
+
+#[test]
+fn no_reject_follows_one_that_can_take_no_delimiter() {
+    let folder = Folder::new();
+    folder.write("a", "x||1||y|").write("b", "z");
+    let load = "-SRV embedded -TP t -MAXREJ 3 -REJ rejects -VS int32 -DLM ||";
+    folder
+        .kput(&[load, "-IF a -IF b"])
+        .ends_with(4)
+        .says("rejects.rehearsal.2");
+    folder.kput(&[load, "-IF b"]).ends_with(4);
+    assert_eq!(folder.read("rejects.rehearsal"), "x||y|");
+    assert_eq!(folder.read("rejects.rehearsal.2"), "z||z||");
 }
 
 #[test]

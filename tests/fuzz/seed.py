@@ -140,7 +140,7 @@ def descriptors() -> Iterator[bytes]:
     contents = [*files("samples/input/*", "samples/dead-letters/*.jsonl"), *RECORDS.values()]
     contents += [spanned, described(spanned), described(described(b"a") * 3) * 2]
     contents += [gzip.compress(b"a\nb\n"), "a,b\n1,2\n".encode("utf-16"), b"\xf2AB\xf0"]
-    for content, framing, kind in product(contents, range(11), [0, 2, 4, 5]):
+    for content, framing, kind in product(contents, range(12), [0, 2, 4, 5]):
         yield bytes([framing, 0, kind, 0, 0]) + content
     for style, word in enumerate([b"\0\2\0\0", b"\6\0\0\0", b"\2\0\0\0", b"\0\0\0\2"], 1):
         yield bytes([1, style, 0, 0, 0]) + (word + b"ab") * 3

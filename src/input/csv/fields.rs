@@ -113,7 +113,8 @@ impl CsvFields {
     fn repeats_header(&self, row: &str) -> bool {
         let columns = &self.preamble.columns;
         let is_name = |(cell, name): (&Cell, &String)| {
-            row.as_bytes().get(cell.range.clone()) == Some(name.as_bytes())
+            (row.as_bytes().get(cell.range.clone()))
+                .is_some_and(|text| text.eq_ignore_ascii_case(name.as_bytes()))
         };
         self.cells.iter().zip(columns).all(is_name) && self.cells.len().min(columns.len()) > 1
     }

@@ -1,17 +1,16 @@
-//! What the first rows of a CSV file tell: its separator, its columns, and whether a title is in
-//! the way. Messages give column numbers, since a row taken for the header may be a record.
+//! What the first rows of a CSV file tell: its separator and its columns.
+//! Messages give column numbers, since a row taken for the header may be a record.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::cells::{self, BadCell, Cell};
+use super::first_row::is_datum;
 use super::{SEPARATORS, spell_separator};
 use crate::input::diagnosis::carriage_returns_only;
 use crate::input::error::Fault;
 
 /// How many rows are looked at.
 pub const SAMPLE_ROWS: usize = 32;
-/// How many of them a title may take.
-const TITLE_ROWS: usize = 16;
 
 /// The separator that Excel's `sep=;` line announces.
 pub fn announced_separator(row: &str) -> Option<u8> {
@@ -36,7 +35,7 @@ pub fn is_spaced(row: &str, separator: u8) -> bool {
         && cells[1..].iter().all(follows_blank)
 }
 
-fn texts(row: &str, separator: u8) -> Result<Vec<String>, (usize, BadCell)> {
+pub(super) fn texts(row: &str, separator: u8) -> Result<Vec<String>, (usize, BadCell)> {
     let mut cells = Vec::new();
     cells::split(row, separator, is_spaced(row, separator), &mut cells)
         .map_err(|bad| (cells.len(), bad))?;
@@ -49,12 +48,12 @@ fn texts(row: &str, separator: u8) -> Result<Vec<String>, (usize, BadCell)> {
 }
 
 /// The number of cells, or 0 if the quotes do not go with this separator.
-fn width(row: &str, separator: u8) -> usize {
+pub(super) fn width(row: &str, separator: u8) -> usize {
     let mut cells = Vec::new();
     cells::split(row, separator, is_spaced(row, separator), &mut cells).map_or(0, |()| cells.len())
 }
 
-fn rows_of_width(rows: &[String], separator: u8, wanted: usize) -> usize {
+pub(super) fn rows_of_width(rows: &[String], separator: u8, wanted: usize) -> usize {
     let fits = |row: &&String| width(row, separator) == wanted;
     rows.iter().filter(fits).count()
 }
@@ -87,63 +86,26 @@ pub fn choose_separator(rows: &[String], columns: Option<usize>) -> Result<u8, F
 }
 
 /// The number of cells up to the last one that is not empty.
-fn used_width(cells: &[String]) -> usize {
+pub(super) fn used_width(cells: &[String]) -> usize {
     let last = cells.iter().rposition(|cell| !cell.is_empty());
     last.map_or(0, |index| index + 1)
 }
 
-fn could_be_names(cells: &[String]) -> bool {
-    let mut seen = HashSet::new();
-    let is_name = |cell: &String| cell.chars().any(char::is_alphabetic);
-    cells.iter().all(|cell| is_name(cell) && seen.insert(cell))
+/// Whether the rows that decide on the separator hold another one too.
+pub fn has_rival(rows: &[String], separator: u8) -> bool {
+    let divides = |other| other != separator && rows.iter().any(|row| width(row, other) > 1);
+    SEPARATORS.into_iter().any(divides)
 }
 
-fn is_datum(cell: &str) -> bool {
-    let is_punctuation = |byte: u8| b"+-.,:/ ".contains(&byte);
-    cell.bytes().any(|byte| byte.is_ascii_digit())
-        && (cell.bytes()).all(|byte| byte.is_ascii_digit() || is_punctuation(byte))
-}
-
-/// The index of a later row that looks like the real header: names only, wider than every row
-/// above it, and as wide as most rows below it.
-pub fn header_below_title(rows: &[String], stated: Option<u8>) -> Option<usize> {
-    let candidates = stated
-        .as_ref()
-        .map_or(&SEPARATORS[..], std::slice::from_ref);
-    let used = |row: &String, separator| texts(row, separator).map_or(1, |all| used_width(&all));
-    let own = stated.or_else(|| choose_separator(rows, None).ok())?;
-    let first = used(rows.first()?, own);
-    if first > 1 && rows.get(1).is_some_and(|row| used(row, own) == first) {
-        let is_usual = |row: &&String| used(row, own) <= first;
-        if rows.iter().filter(is_usual).count() * 2 >= rows.len() {
-            return None;
-        }
-    }
-    let own_rows = rows_of_width(&rows[1..], own, width(&rows[0], own));
-    let is_header = |index: usize, separator: u8| {
-        let Ok(cells) = texts(&rows[index], separator) else {
-            return false;
-        };
-        let (above, below) = (&rows[..index], &rows[index + 1..]);
-        let named = used_width(&cells);
-        // Cells that are lists of their own, such as a|b|c, do not make another separator right.
-        let is_rival = separator != own && first > 1 && own_rows * 2 >= rows.len();
-        !is_rival
-            && could_be_names(&cells[..named])
-            && above.iter().all(|row| used(row, separator) < named)
-            && (first == 1 || !below.is_empty())
-            && rows_of_width(below, separator, cells.len()) * 2 > below.len().saturating_sub(1)
+/// Whether a row is the dashes that sqlcmd and SQL*Plus print below each name.
+pub fn is_underline(row: &str, separator: u8, names: &[String]) -> bool {
+    let underlines = |(cell, name): (&String, &String)| {
+        cell.len() >= name.chars().count() && cell.bytes().all(|byte| byte == b'-')
     };
-    (1..rows.len().min(TITLE_ROWS))
-        .find(|&index| candidates.iter().any(|&one| is_header(index, one)))
-}
-
-pub fn title_fault(rows_above: u64) -> Fault {
-    Fault::new("a title seems to stand above the header row, since later rows have more columns")
-        .fix(format!(
-            "pass over it with -SKIP {rows_above}; if the first row is the header, \
-             state the separator with -SEP and quote the cells that hold it"
-        ))
+    row.contains("--")
+        && texts(row, separator).is_ok_and(|cells| {
+            cells.len() == names.len() && cells.iter().zip(names).all(underlines)
+        })
 }
 
 /// The names, and the number of columns without a name that follow them.

@@ -2,7 +2,9 @@
 
 mod cells;
 mod fields;
-pub(super) mod header;
+mod first_row;
+mod header;
+mod opening;
 
 pub use fields::CsvFields;
 

@@ -239,6 +239,12 @@ impl Decoder {
             && self.nulls.is_empty()
     }
 
+    pub fn names_a_field(&self) -> bool {
+        let is_named =
+            |slot: &Slot| matches!(slot.place, Place::Format(_)) && !slot.path.is_whole();
+        self.slots.iter().any(is_named)
+    }
+
     pub fn key_separator(&self) -> Option<&KeySeparator> {
         self.key_separator.as_deref()
     }

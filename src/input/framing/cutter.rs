@@ -103,6 +103,8 @@ pub struct Cutter {
     pub framer: Framer,
     pub blanks: Blanks,
     pub record_limit: usize,
+    /// A byte order mark that is dropped before any record, or nothing.
+    pub inner_mark: &'static [u8],
     /// Its digest is filled in by [`Cutter::position`].
     pub passed: Position,
     digest: Xxh3Default,
@@ -121,6 +123,7 @@ impl Cutter {
             framer,
             blanks,
             record_limit,
+            inner_mark: &[],
             passed,
             digest,
         }
@@ -161,6 +164,11 @@ impl Cutter {
             quota,
             blanks: self.blanks,
             record_limit: self.record_limit,
+            // Inside an array it is as wrong as any other character.
+            inner_mark: match self.framer {
+                Framer::Elements(_) => &[],
+                _ => self.inner_mark,
+            },
             digest: &mut self.digest,
         };
         let mut run = with_framer!(&mut self.framer, framer => pass.run(framer, bytes, frames));
@@ -181,7 +189,7 @@ impl Cutter {
         match &self.framer {
             Framer::Terminated(terminator) => terminator.alignment(),
             Framer::Rows(rows) => rows.terminator.alignment(),
-            Framer::Documents(documents) => documents.0.width(),
+            Framer::Documents(documents) => documents.alphabet.width(),
             _ => 1,
         }
     }
@@ -200,7 +208,7 @@ impl Cutter {
                 Some(fault) => return Err(fault),
                 None => rows.terminator.clone(),
             },
-            Framer::Documents(documents) => Terminator::line_end(documents.0),
+            Framer::Documents(documents) => Terminator::line_end(documents.alphabet),
             _ => return Ok(None),
         };
         Ok(terminator.find(bytes, 0).is_none().then_some(terminator))
@@ -213,6 +221,7 @@ struct Pass<'a> {
     quota: Quota,
     blanks: Blanks,
     record_limit: usize,
+    inner_mark: &'static [u8],
     digest: &'a mut Xxh3Default,
 }
 
@@ -222,6 +231,12 @@ impl Pass<'_> {
         let mut digested = 0;
         while run.size < self.stop && frames.len() < self.quota.records {
             let start = run.size;
+            if self.inner_mark.first() == Some(&bytes[start])
+                && bytes[start..].starts_with(self.inner_mark)
+            {
+                run.size += self.inner_mark.len();
+                continue;
+            }
             let piece = match framer.cut(&bytes[start..], self.at_end) {
                 Ok(Some(piece)) => piece,
                 Ok(None) => break,

@@ -106,18 +106,33 @@ impl Terminator {
         piece
     }
 
-    /// Ends a record that was written with `ending`, unless that has done so.
-    pub(super) fn complete(&self, record: &[u8], ending: &[u8], framed: &mut Vec<u8>) {
-        if self.find(ending, 0).is_some() {
-            return framed.extend_from_slice(ending);
+    /// Writes a record with the terminator that stood in `ending`, or with a new one. A record gets
+    /// none if its last bytes would form one too early, as `a|` does with `||`.
+    pub(in crate::input) fn write(&self, record: &[u8], ending: &[u8], framed: &mut Vec<u8>) {
+        let start = framed.len();
+        framed.extend_from_slice(record);
+        if let Some(found) = self.find(ending, 0) {
+            return framed.extend_from_slice(&ending[found]);
         }
         if let Some(delimiter) = &self.delimiter {
-            return framed.extend_from_slice(delimiter.finder.needle());
+            framed.extend_from_slice(delimiter.finder.needle());
+            let from = record.len().saturating_sub(self.longest() - 1);
+            if self.find(&framed[start..], from).map(|found| found.start) != Some(record.len()) {
+                framed.truncate(start + record.len());
+            }
+            return;
         }
         if self.alphabet.before(record, record.len()) == Some(b'\r') {
             self.alphabet.push(b'\r', framed);
         }
         self.alphabet.push(b'\n', framed);
+    }
+
+    pub(super) fn ends(&self, bytes: &[u8]) -> bool {
+        match &self.delimiter {
+            Some(delimiter) => bytes.ends_with(delimiter.finder.needle()),
+            None => self.alphabet.before(bytes, bytes.len()) == Some(b'\n'),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Terminator;
 use super::descriptor::{Segment, WORD, word_at};
-use super::json::SEQUENCE_MARK;
+use super::json::{SEQUENCE_MARK, needed_marks};
 use super::variable::LONGEST_SEGMENT;
 use crate::input::Variable;
 use crate::input::block::Frame;
@@ -20,23 +20,38 @@ pub enum Wrapping {
 impl Wrapping {
     pub(in crate::input) fn write(&self, bytes: &[u8], frame: Frame, framed: &mut Vec<u8>) {
         let record = &bytes[frame.content()];
+        let ending = &bytes[frame.end as usize..frame.next as usize];
         match self {
             Self::Bare => framed.extend_from_slice(record),
-            Self::Ended(terminator) | Self::Json(terminator) => {
-                let alphabet = terminator.alphabet;
-                // Unmarked and alone in a file, an array would be taken for its elements.
-                if matches!(self, Self::Json(_)) && alphabet.at(record, 0) == Some(b'[') {
-                    alphabet.push(SEQUENCE_MARK, framed);
-                }
-                framed.extend_from_slice(record);
-                let ending = &bytes[frame.end as usize..frame.next as usize];
-                terminator.complete(record, ending, framed);
-            }
+            Self::Ended(terminator) => terminator.write(record, ending, framed),
+            Self::Json(terminator) => write_json(terminator, record, ending, framed),
             Self::Described(settings) => {
                 let word = word_at(bytes, frame.start as usize - WORD).unwrap_or_default();
                 write_described(*settings, word, record, framed);
             }
         }
+    }
+
+    /// Whether another record can follow in a file that ends with these bytes.
+    pub(in crate::input) fn can_follow(&self, end: &[u8]) -> bool {
+        match self {
+            Self::Ended(terminator) | Self::Json(terminator) => terminator.ends(end),
+            _ => true,
+        }
+    }
+}
+
+fn write_json(line_end: &Terminator, record: &[u8], ending: &[u8], framed: &mut Vec<u8>) {
+    let (alphabet, mut line) = (line_end.alphabet, Vec::new());
+    line_end.write(record, ending, &mut line);
+    let (before, behind) = needed_marks(alphabet, &line);
+    if before {
+        alphabet.push(SEQUENCE_MARK, framed);
+    }
+    framed.append(&mut line);
+    if behind {
+        alphabet.push(SEQUENCE_MARK, framed);
+        alphabet.push(b'\n', framed);
     }
 }
 

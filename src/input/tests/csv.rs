@@ -51,6 +51,7 @@ fn files_as_people_save_them_give_the_clean_rows() {
         "\"sep=:\"\nid:name\n1:a\n2:\n",
         "\n;\nid;name\n;\n1;a\n\"\";\"\"\n \n2;\n;;;\n",
         "id , name,,\n1,a,,\n2,\n",
+        "id,name\r\n--,----\r\n1,a\r\n2,\r\n\x1a",
     ] {
         assert_eq!(rows(text, &csv()), CLEAN, "{text:?}");
     }
@@ -142,6 +143,74 @@ fn a_title_is_named_with_the_count_to_skip() {
         let reading = read(&text, &skipping(count, csv())).gives(&["1;a;2", "2;b;3"]);
         read(reading.rejects(), &skipping(count, csv())).gives(&["1;a;2", "2;b;3"]);
     }
+}
+
+fn doubt(text: &str) -> String {
+    let doubt = open(text, &csv()).unwrap().preamble().doubt.clone();
+    doubt.map(|doubt| doubt.to_string()).unwrap_or_default()
+}
+
+#[test]
+fn a_first_row_that_looks_like_data_is_doubted() {
+    for (first, second) in [
+        ("12", "3.5"),
+        ("1987", "1990"),
+        ("31.01.2024", ""),
+        ("2024-01-31T10:00:00Z", "2024-02-01T09:30:00Z"),
+        ("A-100", "A-99"),
+        ("TRUE", "FALSE"),
+        ("ann@a.example", "bo@b.example"),
+        ("Oslo", "Oslo"),
+    ] {
+        let doubt = doubt(&format!("Ann,{first}\nBo,{second}\n"));
+        assert!(doubt.contains("column 2 looks like data"), "{first}");
+    }
+}
+
+#[test]
+fn a_title_that_would_do_as_a_header_is_doubted() {
+    for (text, count) in [
+        ("Sales, January\n\nid,name\n1,a\n", 2),
+        (
+            "Report,Sales\nPeriod,January\nid,name\n1,a\n2,b\nTotal,\n",
+            2,
+        ),
+        ("Sales, January, by Ann\nname,city\nBo,Oslo\n", 1),
+        ("Sales\nregion;2023;2024\nNorth;1;2\n", 1),
+        ("Sales\nid\n1\n", 1),
+    ] {
+        assert!(doubt(text).contains(&format!("-SKIP {count};")), "{text}");
+    }
+}
+
+#[test]
+fn a_usual_header_is_not_doubted() {
+    for text in [
+        "name,city\nAnn,Oslo\nBo,Rome\n",
+        "col1,col2\nval1,val2\n",
+        "region,2023,2024\nNorth,1500,1720\n",
+        "name,amount\nAnn,n/a\nBo,5\n",
+        "name,amount\nAnn,4\nBo,unknown\nCy,5\n",
+        "id,name\nid,name\n1,Ann\n",
+        "id,name\n",
+    ] {
+        assert_eq!(doubt(text), "", "{text}");
+    }
+}
+
+#[test]
+fn a_title_is_found_in_a_slow_pipe() {
+    let pipe = open_pipe([&b"Sales\n"[..], b"id,name\n", b"1,a\n"], &csv());
+    let doubt = pipe.unwrap().preamble().doubt.clone();
+    assert!(doubt.unwrap().to_string().contains("-SKIP 1;"));
+}
+
+#[test]
+fn rejected_rows_keep_the_separator_of_their_file() {
+    let settings = with(None, &["id", "sum"]);
+    let reading = read("1;2\n2;3\n3;4,5;x\n", &settings);
+    let rejects = [&reading.prefix[..], &reading.framed[2]].concat();
+    assert!(rows(rejects, &settings)[0].contains("separated by ';', found 3"));
 }
 
 #[test]

@@ -54,8 +54,14 @@ fn no_inner_object_of_a_broken_document_is_a_record() {
         "{\"id\": 1,\n\"a\": [\n{\"b\":1}\n{\"b\":2}]}",
         "{\n  \"a\": 1}\n  ,\"b\": 2\n}",
         "\"a\": [\n    {\"b\":1}\n  ]\n}",
+        "    {\"b\":1},\n    {\"b\":2}\n  ]\n}",
+        "    \"last\"\n  ]\n}",
+        "{\"a\": 1}, \"c\": [\n{\"b\":1},\n{\"b\":2}\n]}",
+        "{\n\"a\": \"open,\n\"c\": [\n[\n1\n]\n]\n}",
+        "{\"text\":\"one\n2\n\"}",
     ] {
-        json(&[sound, broken, sound].join("\n")).gives(&[sound, broken, sound]);
+        let reading = json(&[sound, broken, sound].join("\n")).gives(&[sound, broken, sound]);
+        read(reading.rejects(), &formatted_as(Format::Json)).gives(&[sound, broken, sound]);
     }
 }
 
@@ -66,7 +72,7 @@ fn an_indented_document_that_lacks_any_one_character_stays_apart_from_its_neighb
     for lost in 0..sound.len() {
         let broken = format!("{}{}", &sound[..lost], &sound[lost + 1..]);
         let reading = json(&[sound.as_str(), &broken, &sound].join("\n"));
-        reading.gives(&[&sound, broken.trim(), &sound]);
+        reading.gives(&[&sound, broken.trim_matches('\n'), &sound]);
     }
 }
 
@@ -103,6 +109,8 @@ fn a_broken_array_ends_the_file() {
     );
     json("[{},{\"a\":").fails(&["record 2", "truncated"]);
     json("[\n{}\n{}]").fails(&["line 3", "lacks a comma"]);
+    let closed_early = json("[\n{},{\"a\":{}},\"c\":[{},{}]}]").fails(&["record 2", "brace"]);
+    assert_eq!(closed_early.texts(), ["{}"]);
     json("[{},\n]").fails(&["comma too many"]);
     json("[\n{}]\n[{}]").fails(&["more follows"]);
 }
@@ -114,10 +122,29 @@ fn a_rejected_array_stays_one_record() {
 }
 
 #[test]
+fn broken_neighbours_in_a_reject_file_stay_apart() {
+    let broken = [
+        "{\"a\":", "{\"a\":[", "{}}", "1}", "true}", "text", "7", "\"b\": 1", "{},", "{}",
+    ];
+    let framed = |record| json(record).gives(&[record]).rejects();
+    for first in broken {
+        for second in broken {
+            let rejects = [framed(first), framed(second)].concat();
+            read(rejects, &formatted_as(Format::Json)).gives(&[first, second]);
+        }
+    }
+    assert_eq!(
+        [framed("{\"a\":"), framed("text")].concat(),
+        b"{\"a\":\ntext\n"
+    );
+}
+
+#[test]
 fn skipping_passes_over_elements_or_a_title() {
     let settings = skipping(1, formatted_as(Format::Json));
     read("[1,2]", &settings).gives(&["2"]);
     read("Export\n[1,2]", &settings).gives(&["1", "2"]);
+    read("[INFO] Export,\n2024\n{}\n", &skipping(2, settings)).gives(&["{}"]);
 }
 
 #[test]

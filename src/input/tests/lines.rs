@@ -63,6 +63,22 @@ fn a_byte_order_mark_is_dropped_unless_records_are_bytes() {
 }
 
 #[test]
+fn the_marks_of_joined_files_are_dropped_too() {
+    read("a\n\u{feff}b\u{feff}\n\u{feff}", &lines()).gives(&["a", "b\u{feff}"]);
+    read("{}\n\u{feff}{}\n", &formatted_as(Format::Json)).gives(&["{}", "{}"]);
+}
+
+#[test]
+fn a_last_ctrl_z_ends_the_file() {
+    for text in ["a\x1a\r\nb\x1a", "a\x1a\r\nb\r\n\x1a"] {
+        read(text, &lines()).gives(&["a\x1a", "b"]);
+        Reading::of(open_pipe(text.as_bytes().chunks(1), &lines()), 1).gives(&["a\x1a", "b"]);
+    }
+    read("[1,2]\r\n\x1a", &formatted_as(Format::Json)).gives(&["1", "2"]);
+    read("a\x1a", &framed_as(Framing::Fixed(2))).gives(&["a\x1a"]);
+}
+
+#[test]
 fn a_charset_is_never_guessed() {
     read(encoded("UTF-16", "a\n"), &lines()).fails(&["byte order mark", "-SENC UTF-16"]);
     read("\u{feff}a", &in_charset("cp1252", lines())).fails(&["-SENC UTF-8"]);

@@ -243,7 +243,8 @@ proptest! {
     fn noise_is_read_to_its_end_or_refused(bytes in noise(), settings in any_settings()) {
         let file = read(&bytes, &settings);
         if file.error.is_none() {
-            prop_assert_eq!(file.ends.last().map_or(0, |end| end.offset), bytes.len() as u64);
+            let end = file.ends.last().map_or(0, |end| end.offset);
+            prop_assert!(matches!(bytes[end as usize..], [] | [0x1a]));
         }
         if let Ok(reader) = open(&bytes, &settings) {
             let mut decoder = Decoder::new(&settings, reader.preamble()).unwrap();
@@ -251,6 +252,16 @@ proptest! {
                 decoder.record(record).write_original(&mut Vec::new());
             }
         }
+    }
+
+    #[test]
+    fn any_choice_of_broken_json_records_reads_back(text in "[\\[\\]{}{}\",:a1 \n\n\x1e]{0,30}", choice: u16) {
+        let settings = formatted_as(Format::Json);
+        let reading = read(format!("{{}}\n{text}"), &settings);
+        let all = (0..16).zip(reading.records.into_iter().zip(reading.framed));
+        let (records, framed): (Vec<_>, Vec<_>) =
+            all.filter(|(index, _)| choice >> index & 1 == 1).map(|pair| pair.1).unzip();
+        prop_assert_eq!(read(framed.concat(), &settings).records, records);
     }
 
     #[test]

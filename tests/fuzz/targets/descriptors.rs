@@ -20,6 +20,7 @@ const FRAMINGS: &[&str] = &[
     "-DLM X'1E'",
     "-DLM abc",
     "-RECFM CPY -CPY a",
+    "-DLM aba",
 ];
 const DESCRIPTORS: &[&str] = &[
     "",
@@ -41,7 +42,6 @@ const CONTENTS: &[&str] = &[
 ];
 const CHARSETS: &[&str] = &["", "-SENC 037", "-SENC UTF-16", "-SENC windows-1252"];
 const SKIPS: &[&str] = &["", "-SKIP 2"];
-const MARKS: &[&[u8]] = &[b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
 const COPYBOOK: &[u8] = b"01 R.\n 05 N PIC 9.\n 05 T PIC X OCCURS 0 TO 5 DEPENDING ON N.\n";
 
 /// Validating takes longer than reading, so each job is kept.
@@ -57,15 +57,14 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let lists = [FRAMINGS, DESCRIPTORS, CONTENTS, CHARSETS, SKIPS];
     let chosen = choices.iter().zip(lists).map(|(&it, list)| pick(it, list));
     let arguments = chosen.filter(|it| !it.is_empty()).map(str::to_owned);
-    let has_format = pick(choices[2], CONTENTS).starts_with("-FMT");
     let mut jobs = JOBS.lock().unwrap();
     let job = jobs.entry(arguments.collect());
     if let Some(job) = job.or_insert_with_key(|arguments| preview_job(arguments)) {
-        check(job, data, has_format);
+        check(job, data);
     }
 });
 
-fn check(job: &Job, data: &[u8], has_format: bool) {
+fn check(job: &Job, data: &[u8]) {
     let (whole, small) = (convert(job, data, usize::MAX), convert(job, data, 2));
     assert_eq!(whole.error, small.error, "the size of a block matters");
     assert_eq!(whole.records, small.records, "the size of a block matters");
@@ -76,15 +75,6 @@ fn check(job: &Job, data: &[u8], has_format: bool) {
         small.can_resume(job, data),
         "a restart refuses its own data"
     );
-    // Among broken records, the end of a document and the separator of CSV are guesses.
-    if has_format && !whole.faults.is_empty() {
-        return;
-    }
-    // A mark that stood inside the file is dropped where it starts the reject file.
-    let is_moved = |mark: &&[u8]| whole.rejects.starts_with(mark) && !data.starts_with(mark);
-    if MARKS.iter().any(is_moved) {
-        return;
-    }
     let again = convert(job, &whole.rejects, usize::MAX);
     // Where two readings fit, the reader asks for -BDW or -SEP. It must never take the wrong one.
     if again.error.is_none() {

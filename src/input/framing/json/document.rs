@@ -1,185 +1,185 @@
-//! Where a document of several lines ends, be it sound or broken.
+//! Where a document ends, be it sound or broken. `None` always asks for more bytes.
 
 use super::{SEQUENCE_MARK, Text, is_blank};
 
 /// A document that is this deep at a line end counts as broken. It is above what the parser takes,
 /// and bounds how often a line is scanned again.
 const MAX_OPEN_DEPTH: usize = 256;
-/// How far a broken document without indentation is followed, to see whether its brackets close.
+/// How far what may be the next documents is followed, to see whether it ends like a list.
+const DOUBTFUL_DOCUMENTS: usize = 64;
 const DOUBTFUL_BYTES: usize = 256 << 10;
+/// The token for a string that a line end breaks.
+const OPEN_STRING: u8 = 0;
+
+pub(super) enum Extent {
+    /// A value that stands apart from what follows, with the size of its piece.
+    Apart(usize),
+    Broken,
+}
 
 impl Text<'_> {
-    /// The size of the piece for the object or array at `start`.
-    ///
-    /// One that is broken ends before the next line that starts a document, so that it swallows
-    /// no sound one, and none of its inner objects is taken for a record.
-    pub(super) fn document_size(self, start: usize) -> Option<usize> {
-        let opens_alone = self.at(self.skip_blanks(self.after(start))) == Some(b'\n');
-        let (mut offset, mut depth, mut last) = (start, 0_usize, b'[');
-        let mut lines = LaterLines::default();
-        while let Some(character) = self.at(offset) {
-            match character {
-                b'"' => {
-                    let Some(end) = self.string_end(offset) else {
-                        break;
-                    };
-                    if self.at(end) == Some(b'\n') {
-                        (offset, lines.is_broken) = (end, true);
-                        continue;
-                    }
-                    offset = end;
+    /// Of the piece whose first character is at `start`.
+    pub(super) fn extent(self, start: usize) -> Option<Extent> {
+        match self.at(start) {
+            Some(b'{' | b'[') => self.extent_in_brackets(start),
+            None | Some(b'\n') => self.after_line(start).map(Extent::Apart),
+            Some(_) => {
+                let end = self.trim_end(start, self.after_line(start)?);
+                let last = self.alphabet.before(self.bytes, end);
+                match self.continues(start)? || matches!(last, Some(b',' | b'{' | b'[')) {
+                    true => Some(Extent::Broken),
+                    false => self.extent_after(end, start == self.after_marks()),
                 }
+            }
+        }
+    }
+
+    fn extent_in_brackets(self, start: usize) -> Option<Extent> {
+        let (mut offset, mut depth, mut last, mut line) = (start, 0_usize, b'[', 0);
+        while let Some((token, next)) = self.token(offset) {
+            match token {
+                OPEN_STRING => return Some(Extent::Broken),
                 b'{' | b'[' => depth += 1,
-                b'}' | b']' if depth == 1 => {
-                    return match lines.last {
-                        None => self.size_after_closing(self.after(offset)),
-                        Some((indent, first)) => {
-                            let is_in_place = indent <= start && first == offset;
-                            self.size_after_last_line(start, offset, is_in_place)
-                        }
-                    };
-                }
+                b'}' | b']' if depth > 1 => depth -= 1,
                 b'}' | b']' => {
-                    depth -= 1;
-                    lines.next_document.take_if(|next| depth < next.depth);
-                }
-                b',' if lines.next_document.is_some_and(|next| next.depth == depth) => {
-                    // What looked like a document is an element of a list.
-                    (lines.next_document, lines.has_list) = (None, true);
+                    let is_in_place = start == self.after_marks() && (line == 0 || line == offset);
+                    return self.extent_after(next, is_in_place);
                 }
                 b'\n' => {
-                    let line = self.after(offset);
-                    offset = self.skip_blanks(line);
-                    let first = match self.at(offset) {
-                        Some(b'\n') | None => continue,
-                        Some(first) => first,
-                    };
-                    let is_marked = self.at(line) == Some(SEQUENCE_MARK);
-                    let is_outermost = offset - line <= start || is_marked;
-                    let may_start = match first {
-                        b'{' | b'[' => !(lines.has_list && last == b','),
-                        b'}' | b']' => false,
-                        _ => !opens_alone && !self.starts_member(offset)?,
-                    };
-                    if lines.last.is_none() {
-                        lines.is_laid_out = matches!(last, b'{' | b'[') || first == b'"';
-                    }
-                    lines.last = Some((offset - line, offset));
-                    lines.is_indented |= !is_outermost;
-                    if is_outermost && may_start {
-                        lines.next_document.get_or_insert(Candidate { line, depth });
-                    }
-                    let is_hopeless = depth > MAX_OPEN_DEPTH || is_marked;
-                    lines.is_broken |= is_hopeless || !may_follow(last, first);
-                    if let Some(next) = lines.next_document
-                        && lines.is_broken
-                        && (is_hopeless || !lines.may_go_on() || line - next.line > DOUBTFUL_BYTES)
-                    {
-                        return Some(next.line);
+                    (line, offset) = (next, self.skip_blanks(next));
+                    let fits = self.at(offset).is_none_or(|first| may_follow(last, first));
+                    if !fits || depth > MAX_OPEN_DEPTH || self.is_marked(line) {
+                        return Some(Extent::Broken);
                     }
                     continue;
                 }
                 _ => {}
             }
-            if !is_blank(character) {
-                last = character;
+            if !is_blank(token) {
+                last = token;
             }
-            offset = self.after(offset);
+            offset = next;
         }
-        (self.end()).map(|end| lines.next_document.map_or(end, |next| next.line))
+        self.end().map(|_| Extent::Broken)
     }
 
-    /// A closed document takes the rest of its line with it, unless another starts there.
-    fn size_after_closing(self, end: usize) -> Option<usize> {
+    /// A value is only a part of a document if members or brackets follow it. One that ends in its
+    /// usual place is trusted, so that a pipe is not kept waiting for the next line.
+    fn extent_after(self, end: usize, is_in_place: bool) -> Option<Extent> {
         let next = self.skip_blanks(end);
-        match self.at(next) {
-            Some(b'{' | b'[') => Some(end),
-            _ => self.after_line(next),
-        }
-    }
-
-    /// A document of several lines may have closed early, for a bracket too many or one too few.
-    /// It has if members or brackets follow. A bracket in its usual place is trusted, so that a
-    /// pipe is not kept waiting for the next line.
-    fn size_after_last_line(
-        self,
-        start: usize,
-        bracket: usize,
-        is_in_place: bool,
-    ) -> Option<usize> {
-        let mut next = self.skip_blanks(self.after(bracket));
-        while !is_in_place && self.at(next) == Some(b'\n') {
-            next = self.skip_blanks(self.after(next));
-        }
-        let goes_on = match self.at(next) {
-            Some(b',' | b'}' | b']') => true,
-            Some(_) => self.starts_member(next)?,
-            None => self.end().map(|_| false)?,
+        let size = match self.at(next) {
+            Some(b'{' | b'[') => return Some(Extent::Apart(next)),
+            Some(b'\n') | None => self.after_line(next)?,
+            Some(_) => return Some(Extent::Broken),
         };
-        match goes_on {
-            true => self.size_of_remains(next, start),
-            false => self.size_after_closing(self.after(bracket)),
+        let mut line = size;
+        while !is_in_place && !self.is_marked(line) {
+            match self.skip_blanks(line) {
+                first if self.at(first) == Some(b'\n') => line = self.after(first),
+                first if self.continues(first)? => return Some(Extent::Broken),
+                _ => break,
+            }
         }
+        Some(Extent::Apart(size))
     }
 
-    /// Whether `"name":` stands at `offset`, which no document starts with.
-    pub(super) fn starts_member(self, offset: usize) -> Option<bool> {
-        if self.at(offset) != Some(b'"') {
-            return Some(false);
-        }
-        let next = self.string_end(offset).and_then(|end| match self.at(end) {
-            Some(b'"') => self.at(self.skip_blanks(self.after(end))),
-            line_end => line_end,
-        });
-        (next.map(|next| next == b':')).or(self.at_end.then_some(false))
-    }
-
-    /// What is left of a broken document reaches to a line that opens one within `indent` bytes.
-    pub(super) fn size_of_remains(self, mut offset: usize, indent: usize) -> Option<usize> {
+    /// What is broken reaches to the next line that starts a document, so that it swallows no sound
+    /// one, and none of its inner values is taken for a record.
+    pub(super) fn size_of_broken(self, start: usize) -> Option<usize> {
+        let mut outermost = start - self.after_marks();
+        let (mut is_laid_out, mut is_indented) = (false, outermost > 0);
+        let (mut offset, mut has_list) = (start, false);
         loop {
             let line = self.after_line(offset)?;
+            let last = (self.alphabet).before(self.bytes, self.trim_end(offset, line));
+            is_laid_out |= matches!(last, Some(b'{' | b'['));
             offset = self.skip_blanks(line);
-            let is_outermost = offset - line <= indent || self.at(line) == Some(SEQUENCE_MARK);
             match self.at(offset) {
-                Some(b'{' | b'[') if is_outermost => return Some(line),
+                _ if self.is_marked(line) => return Some(line),
                 None => return self.end(),
-                _ => {}
+                Some(b'\n') => {}
+                _ if offset - line > outermost => is_indented = true,
+                Some(b'{' | b'[') if has_list && last == Some(b',') => {}
+                Some(b'{' | b'[') => {
+                    let is_doubtful = offset > line || (is_laid_out && !is_indented);
+                    match self.stray_punctuation(offset, is_doubtful)? {
+                        Some(stray) => (offset, is_laid_out, has_list) = (stray, true, true),
+                        None => return Some(line),
+                    }
+                }
+                Some(first) if first.is_ascii_alphabetic() && !is_laid_out => return Some(line),
+                Some(_) => outermost = offset - line,
             }
         }
     }
-}
 
-/// What the lines after a document's first have shown.
-#[derive(Default)]
-struct LaterLines {
-    /// The indentation of the latest line, and the place of its first character.
-    last: Option<(usize, usize)>,
-    is_broken: bool,
-    /// The first line end stands where a document of several lines has it.
-    is_laid_out: bool,
-    is_indented: bool,
-    /// A list has its elements at the start of their lines.
-    has_list: bool,
-    next_document: Option<Candidate>,
-}
+    /// The comma or bracket which shows that the values from `start` on lie inside a document.
+    /// It is looked for in the first line, or further on where no indentation tells.
+    pub(super) fn stray_punctuation(
+        self,
+        start: usize,
+        is_doubtful: bool,
+    ) -> Option<Option<usize>> {
+        let (mut offset, mut depth, mut documents) = (start, 0_usize, 0);
+        while let Some((token, next)) = self.token(offset) {
+            match token {
+                b',' | b'}' | b']' if depth == 0 => return Some(Some(offset)),
+                b'{' | b'[' => {
+                    documents += usize::from(depth == 0);
+                    depth += 1;
+                }
+                b'}' | b']' => depth -= 1,
+                b'\n' => {
+                    let is_far = documents > DOUBTFUL_DOCUMENTS || next - start > DOUBTFUL_BYTES;
+                    if !is_doubtful || is_far || depth > MAX_OPEN_DEPTH || self.is_marked(next) {
+                        return Some(None);
+                    }
+                }
+                _ => {}
+            }
+            offset = next;
+        }
+        self.end().map(|_| None)
+    }
 
-/// A line that may start the next document, and the brackets that are open before it.
-#[derive(Clone, Copy)]
-struct Candidate {
-    line: usize,
-    depth: usize,
-}
+    /// The character at `offset` and the offset after it, where a string counts as one character.
+    #[inline]
+    fn token(self, offset: usize) -> Option<(u8, usize)> {
+        match self.at(offset)? {
+            b'"' => self.string_end(offset).map(|end| match self.at(end) {
+                Some(b'"') => (b'"', self.after(end)),
+                _ => (OPEN_STRING, end),
+            }),
+            character => Some((character, self.after(offset))),
+        }
+    }
 
-impl LaterLines {
-    /// Without indentation, only brackets further on tell an inner object from the next document.
-    fn may_go_on(&self) -> bool {
-        (self.is_laid_out || self.has_list) && !self.is_indented
+    /// Whether no value can start at `offset`, because punctuation or `"name":` stands there.
+    pub(super) fn continues(self, offset: usize) -> Option<bool> {
+        let next = match self.token(offset) {
+            Some((b'"', end)) => self.at(self.skip_blanks(end)),
+            Some((token, _)) => return Some(matches!(token, b',' | b':' | b'}' | b']')),
+            None => None,
+        };
+        (next.map(|next| next == b':')).or(self.end().map(|_| false))
+    }
+
+    fn is_marked(self, line: usize) -> bool {
+        self.at(line) == Some(SEQUENCE_MARK)
+    }
+
+    pub(super) fn after_marks(self) -> usize {
+        let mut offset = 0;
+        while self.is_marked(offset) {
+            offset = self.after(offset);
+        }
+        offset
     }
 }
 
 fn may_follow(last: u8, next: u8) -> bool {
     match next {
-        b',' | b':' | b']' | b'}' => true,
+        b'\n' | b',' | b':' | b']' | b'}' => true,
         b'{' | b'[' => matches!(last, b'[' | b':' | b','),
         _ => matches!(last, b'[' | b'{' | b':' | b','),
     }

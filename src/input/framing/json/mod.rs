@@ -6,15 +6,20 @@ use memchr::{memchr3, memchr3_iter};
 
 use super::{Alphabet, Cutting, Kind, Piece};
 use crate::input::error::Fault;
+use document::Extent;
 
 /// Stands before a document in a JSON text sequence (RFC 7464).
-pub const SEQUENCE_MARK: u8 = 0x1e;
+pub(super) const SEQUENCE_MARK: u8 = 0x1e;
 /// A longer line is scanned in full, so that a stray bracket in a string cannot hold it open.
 const QUICK_LINE: usize = 64 << 10;
 
 /// JSON Lines, and documents that share a line or span several.
 #[derive(Clone, Debug)]
-pub struct Documents(pub Alphabet);
+pub struct Documents {
+    pub alphabet: Alphabet,
+    /// What is no document ends with its line, as a title does for whoever counts its lines.
+    pub in_title: bool,
+}
 
 /// The elements of one top-level array.
 #[derive(Clone, Debug)]
@@ -44,7 +49,19 @@ fn is_blank(character: u8) -> bool {
     matches!(character, b' ' | b'\t' | b'\r' | SEQUENCE_MARK)
 }
 
-impl Text<'_> {
+fn is_space(character: u8) -> bool {
+    is_blank(character) || character == b'\n'
+}
+
+impl<'a> Text<'a> {
+    fn new(alphabet: Alphabet, bytes: &'a [u8], at_end: bool) -> Self {
+        Self {
+            alphabet,
+            bytes,
+            at_end,
+        }
+    }
+
     #[inline(always)]
     fn at(self, offset: usize) -> Option<u8> {
         self.alphabet.at(self.bytes, offset)
@@ -91,17 +108,28 @@ impl Text<'_> {
         }
     }
 
-    /// The record from `start` to `size`, without the white space at its end.
-    fn piece(self, start: usize, size: usize) -> Piece {
+    /// The next character that is no white space.
+    fn skip_space(self, mut offset: usize) -> usize {
+        while self.at(offset).is_some_and(is_space) {
+            offset = self.after(offset);
+        }
+        offset
+    }
+
+    fn trim_end(self, start: usize, mut end: usize) -> usize {
         let width = self.alphabet.width();
-        let is_space = |character| is_blank(character) || character == b'\n';
-        let mut end = size;
         while end > start
             && end.is_multiple_of(width)
             && self.alphabet.before(self.bytes, end).is_some_and(is_space)
         {
             end -= width;
         }
+        end
+    }
+
+    /// The record from `start` to `size`, without the white space at its end.
+    fn piece(self, start: usize, size: usize) -> Piece {
+        let end = self.trim_end(start, size);
         Piece {
             kind: if end > start {
                 Kind::Record
@@ -111,6 +139,19 @@ impl Text<'_> {
             content: start..end,
             size,
             line_ends: self.alphabet.count_line_ends(&self.bytes[..size]),
+        }
+    }
+
+    /// Whether the rest of an object follows the element that ends at `end`.
+    fn closes_early(self, end: usize) -> Option<bool> {
+        let next = self.skip_space(end);
+        match self.at(next) {
+            Some(b',') => match self.skip_space(self.after(next)) {
+                following if matches!(self.at(following), Some(b',' | b']')) => Some(false),
+                following => self.continues(following),
+            },
+            Some(other) => Some(other == b'}'),
+            None => self.end().map(|_| false),
         }
     }
 
@@ -166,27 +207,36 @@ fn quick_line(bytes: &[u8], at_end: bool) -> Option<Option<Piece>> {
 impl Cutting for Documents {
     #[inline]
     fn cut(&mut self, bytes: &[u8], at_end: bool) -> Result<Option<Piece>, Fault> {
-        if let (Alphabet::Ascii, [b'{', ..]) = (self.0, bytes)
+        if let (Alphabet::Ascii, [b'{', ..]) = (self.alphabet, bytes)
             && let Some(piece) = quick_line(bytes, at_end)
         {
             return Ok(piece);
         }
-        let text = Text {
-            alphabet: self.0,
-            bytes,
-            at_end,
-        };
+        let text = Text::new(self.alphabet, bytes, at_end);
         let start = text.skip_blanks(0);
-        let size = match text.at(start) {
-            Some(b'{' | b'[') => text.document_size(start),
-            _ => match text.starts_member(start) {
-                Some(true) => text.size_of_remains(start, 0),
-                Some(false) => text.after_line(start),
-                None => None,
-            },
-        };
-        Ok(size.map(|size| text.piece(start, size)))
+        // A broken record keeps its indentation, which shows in a reject file too where it ends.
+        let broken = |size| text.piece(text.after_marks(), size);
+        Ok(text.extent(start).and_then(|extent| match extent {
+            Extent::Apart(size) => Some(text.piece(start, size)),
+            Extent::Broken if self.in_title => text.after_line(start).map(broken),
+            Extent::Broken => text.size_of_broken(start).map(broken),
+        }))
     }
+}
+
+/// Whether a record and its line end need a sequence mark before them and one behind them, to stay
+/// apart from any other. Unmarked and alone in a file, an array would be taken for its elements.
+pub(super) fn needed_marks(alphabet: Alphabet, line: &[u8]) -> (bool, bool) {
+    let text = Text::new(alphabet, line, true);
+    let starts_anew = (text.at(0))
+        .is_some_and(|first| first == b'{' || first.is_ascii_alphabetic())
+        && text.stray_punctuation(0, true) == Some(None);
+    let mut followed = line.to_vec();
+    alphabet.push(b'x', &mut followed);
+    let in_title = false;
+    let piece = Documents { alphabet, in_title }.cut(&followed, true);
+    let goes_on = matches!(piece, Ok(Some(piece)) if piece.size > line.len());
+    (!starts_anew, goes_on)
 }
 
 impl Elements {
@@ -198,11 +248,7 @@ impl Elements {
 
 impl Cutting for Elements {
     fn cut(&mut self, bytes: &[u8], at_end: bool) -> Result<Option<Piece>, Fault> {
-        let text = Text {
-            alphabet: self.alphabet,
-            bytes,
-            at_end,
-        };
+        let text = Text::new(self.alphabet, bytes, at_end);
         let start = text.skip_blanks(0);
         let mut piece = Piece::gap(text.after(start));
         self.awaited = match (self.awaited, text.at(start)) {
@@ -224,7 +270,11 @@ impl Cutting for Elements {
             (_, Some(b',' | b']')) => return Err(broken_array("has a comma too many here")),
             _ => match text.value_end(start) {
                 Some(end) => {
-                    piece = text.piece(start, end);
+                    match text.closes_early(end) {
+                        Some(false) => piece = text.piece(start, end),
+                        Some(true) => return Err(broken_array(STRAY_MEMBERS)),
+                        None => return Ok(None),
+                    }
                     Awaited::Comma
                 }
                 None if at_end => return Err(unclosed_array()),
@@ -242,6 +292,9 @@ impl Cutting for Elements {
     }
 }
 
+const STRAY_MEMBERS: &str =
+    "has members outside an object: a brace of this element or the next is missing or too many";
+
 fn broken_array(problem: &str) -> Fault {
     Fault::new(format!("the top-level JSON array {problem}"))
         .fix("repair the file; in JSON Lines a broken record can be rejected by itself")
@@ -255,11 +308,7 @@ fn unclosed_array() -> Fault {
 /// Whether a file is one array, or `None` if more bytes would tell.
 /// An array that closes on its first line with more behind it is the first of several documents.
 pub fn is_one_array(alphabet: Alphabet, head: &[u8], is_all: bool) -> Option<bool> {
-    let text = Text {
-        alphabet,
-        bytes: head,
-        at_end: is_all,
-    };
+    let text = Text::new(alphabet, head, is_all);
     let after_space = |mut offset| {
         while let Some(b' ' | b'\t' | b'\r' | b'\n') = text.at(offset) {
             offset = text.after(offset);
