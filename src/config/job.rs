@@ -11,7 +11,7 @@ use crate::delivery::ProducerSettings;
 use crate::input::fields::{BindError, FieldPath};
 use crate::input::{InputSettings, Source};
 use crate::message::MappingSettings;
-use crate::message::serializer::RegistrySettings;
+use crate::message::serializer::registry::RegistrySettings;
 
 /// What the commands are for. It decides which of them are required.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

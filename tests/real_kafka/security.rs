@@ -1,6 +1,7 @@
 //! One broker with TLS, SASL and an authorizer, and a listener for each way to reach it.
 
 mod checkpoints;
+mod java_client;
 #[cfg(feature = "kerberos")]
 mod kerberos;
 mod loads;

@@ -4,6 +4,7 @@ mod guarantee;
 mod properties;
 mod registry;
 mod security;
+mod serializer_class;
 mod servers;
 mod setting;
 #[cfg(test)]
@@ -22,7 +23,7 @@ use super::job::Purpose;
 use crate::command::{Name, Script, Span, Value};
 use crate::delivery::security::Security;
 use crate::delivery::{Cluster, ProducerSettings, Rate, Reconnect, TopicCreation};
-use crate::message::serializer::RegistrySettings;
+use crate::message::serializer::registry::RegistrySettings;
 use setting::Setting;
 use written::Written;
 
@@ -56,8 +57,8 @@ pub(crate) fn resolve(script: &Script, purpose: Purpose, findings: &mut Findings
     let (mut security, shared) = security::resolve(written);
     let names_registry = written.may_have(registry::URL);
     let registry = registry::resolve(written, &shared);
-    let key_serializer = registry::serializer(written, "key.serializer");
-    let value_serializer = registry::serializer(written, "value.serializer");
+    let key_serializer = serializer_class::resolve(written, "key.serializer");
+    let value_serializer = serializer_class::resolve(written, "value.serializer");
     let properties = translation::translate_the_rest(written);
 
     if cluster == Cluster::Embedded && (security.tls.is_some() || security.sasl.is_some()) {

@@ -1,23 +1,39 @@
-//! The schema registry, and the serializer classes of a Java producer.
+//! The schema registry: its URLs, its login, and how long it is waited for.
 
-use secrecy::SecretString;
+use std::time::Duration;
 
-use super::security::{Shared, https_material};
-use super::setting::{Given, Setting};
-use super::treatments::{NO_JAVA, REGISTRY_PREFIX};
+use secrecy::ExposeSecret;
+
+use super::security::{Shared, TokenProperties, https_material, require};
+use super::setting::{Given, INT, Setting};
+use super::treatments::REGISTRY_PREFIX;
 use super::written::Written;
-use crate::command::{Exception, Name, Span};
-use crate::message::serializer::http::TlsMaterial;
-use crate::message::serializer::{RegistrySettings, RegistryUrl};
+use crate::command::Name;
+use crate::delivery::security::Sasl;
+use crate::message::serializer::http::{REQUEST_TIMEOUT, TlsMaterial};
+use crate::message::serializer::registry::{Login, Patience, RegistrySettings, RegistryUrl};
 
 pub const URL: &str = "schema.registry.url";
 const USER_INFO: &str = "basic.auth.user.info";
+const TOKEN: &str = "bearer.auth.token";
+const OAUTH: TokenProperties = TokenProperties {
+    prefix: "bearer.auth.",
+    url: "bearer.auth.issuer.endpoint.url",
+    client_fix: "set bearer.auth.client.id and bearer.auth.client.secret",
+};
 
-#[derive(Clone, Copy, PartialEq)]
-enum CredentialsSource {
+#[derive(Clone, Copy)]
+enum Basic {
     UserInfo,
     Url,
-    Sasl,
+    Inherited,
+}
+
+#[derive(Clone, Copy)]
+enum Bearer {
+    Static,
+    OAuth,
+    Inherited,
 }
 
 pub fn resolve(written: &mut Written, shared: &Shared) -> Option<RegistrySettings> {
@@ -33,7 +49,7 @@ pub fn resolve(written: &mut Written, shared: &Shared) -> Option<RegistrySetting
         })
     });
     let Given::Yes(list, _) = &urls else {
-        for property in [USER_INFO, "bearer.auth.token"] {
+        for property in [USER_INFO, TOKEN, "bearer.auth.client.secret"] {
             if let Some(setting) = written.take_filled(property).filter(|_| !may_have_url) {
                 let fault = setting.fault("is given, but there is no schema registry");
                 written
@@ -45,78 +61,136 @@ pub fn resolve(written: &mut Written, shared: &Shared) -> Option<RegistrySetting
     };
     let shown: Vec<_> = list.iter().map(ToString::to_string).collect();
     written.show(Name::SchemaRegistryUrl, &urls, shown.join(","), "");
+    let tls = match list.iter().any(RegistryUrl::is_tls) || written.may_have(OAUTH.url) {
+        true => https_material(written, REGISTRY_PREFIX, shared),
+        false => TlsMaterial::default(),
+    };
+    let login = match (basic(written, list, shared), bearer(written, &tls, shared)) {
+        (Some((_, basic)), Some((_, bearer))) => {
+            let fault = bearer.fault(format!("cannot be used with {}", basic.name));
+            let fault = fault
+                .also(&basic.span, "set here")
+                .rule("a request has one login");
+            written.findings.fault(fault.fix("remove one of the two"));
+            None
+        }
+        (basic, bearer) => basic.or(bearer).map(|(login, _)| login),
+    };
+    let mut is_on = |property| written.read_shown(property, Setting::flag) == Some(true);
     Some(RegistrySettings {
-        basic_auth: basic_auth(written, shared),
-        bearer_token: (written.take_filled("bearer.auth.token")).map(|it| it.text.into()),
-        tls: match list.iter().any(RegistryUrl::is_tls) {
-            true => https_material(written, REGISTRY_PREFIX, shared),
-            false => TlsMaterial::default(),
-        },
+        normalizes: is_on("normalize.schemas"),
+        skips_rules: is_on("rule.executors._default_.disabled"),
+        patience: patience(written),
+        headers: headers(written, login.as_ref()),
         urls: urls.value()?,
+        login,
+        tls,
     })
 }
 
-fn basic_auth(written: &mut Written, shared: &Shared) -> Option<SecretString> {
+/// The login, and the setting that asks for it.
+fn basic(written: &mut Written, urls: &[RegistryUrl], shared: &Shared) -> Option<(Login, Setting)> {
     let sources = [
-        ("USER_INFO", CredentialsSource::UserInfo),
-        ("URL", CredentialsSource::Url),
-        ("SASL_INHERIT", CredentialsSource::Sasl),
+        ("USER_INFO", Basic::UserInfo),
+        ("URL", Basic::Url),
+        ("SASL_INHERIT", Basic::Inherited),
     ];
-    let may_have_user = written.may_have(USER_INFO);
-    let user_info = written.take_filled(USER_INFO);
-    let source = written.read_shown("basic.auth.credentials.source", |setting| {
-        let source = setting.choice(&sources)?;
-        let lack = match source {
-            CredentialsSource::UserInfo if !may_have_user => "basic.auth.user.info",
-            CredentialsSource::Sasl if shared.login.is_none() => "PLAIN or SCRAM login",
-            _ => return Ok(source),
-        };
-        let fault = setting.fault(format!("asks for credentials, but there is no {lack}"));
-        Err(fault.fix("set it to USER_INFO and add -SRA user:password, or remove it"))
-    });
-    match user_info {
-        _ if source == Some(CredentialsSource::Sasl) => shared.login.clone(),
-        Some(setting) if !setting.text.contains(':') => {
-            let fault = setting
-                .fault("has no colon")
-                .fix("write it as user:password");
-            written.findings.fault(fault);
-            None
+    let setting = match source(written, "basic.auth.credentials.source", &sources) {
+        Some((Basic::Url, _)) if urls.iter().all(RegistryUrl::has_credentials) => return None,
+        Some((Basic::Inherited, asker)) => {
+            let Some(Sasl::Password { user, password, .. }) = &shared.sasl else {
+                return lacks_sasl(written, &asker, "PLAIN or SCRAM");
+            };
+            let login = format!("{}:{}", user.expose_secret(), password.expose_secret());
+            return Some((Login::Basic(login.into()), asker));
         }
-        other => other.map(|setting| setting.text.into()),
+        Some((Basic::UserInfo, asker)) => require(
+            written,
+            USER_INFO,
+            &asker,
+            USER_INFO,
+            "add -SRA user:password",
+        )?,
+        _ => written.take_filled(USER_INFO)?,
+    };
+    if !setting.text.contains(':') {
+        let fault = setting.fault("has no colon");
+        written
+            .findings
+            .fault(fault.fix("write it as user:password"));
+    }
+    Some((Login::Basic(setting.text.as_str().into()), setting))
+}
+
+fn bearer(written: &mut Written, tls: &TlsMaterial, shared: &Shared) -> Option<(Login, Setting)> {
+    let sources = [
+        ("STATIC_TOKEN", Bearer::Static),
+        ("OAUTHBEARER", Bearer::OAuth),
+        ("SASL_OAUTHBEARER_INHERIT", Bearer::Inherited),
+    ];
+    match source(written, "bearer.auth.credentials.source", &sources) {
+        Some((Bearer::OAuth, asker)) => {
+            let source = OAUTH.source(written, &asker, |_| tls.clone())?;
+            Some((Login::OAuth(source), asker))
+        }
+        Some((Bearer::Inherited, asker)) => match &shared.sasl {
+            Some(Sasl::OAuth(source)) => Some((Login::OAuth(source.clone()), asker)),
+            _ => lacks_sasl(written, &asker, "OAUTHBEARER"),
+        },
+        // Confluent's default, so a file may state it without a token.
+        Some((Bearer::Static, _)) | None => {
+            let token = written.take_filled(TOKEN)?;
+            Some((Login::Bearer(token.text.as_str().into()), token))
+        }
     }
 }
 
-/// kput's name for the class that `key.serializer` or `value.serializer` names.
-pub fn serializer(written: &mut Written, property: &str) -> Option<(&'static str, Span)> {
-    let given = written.read(property, serializer_name);
-    let (&name, setting) = given.both()?;
-    written
-        .findings
-        .show(setting.row_because(&format!("the {name} serializer")));
-    Some((name, setting.span.clone()))
+fn source<T: Copy>(
+    written: &mut Written,
+    property: &str,
+    sources: &[(&str, T)],
+) -> Option<(T, Setting)> {
+    let setting = written.take_filled(property)?;
+    Some((written.findings.keep(setting.choice(sources))?, setting))
 }
 
-fn serializer_name(setting: &Setting) -> Result<&'static str, Exception> {
-    const KAFKA: &str = "org.apache.kafka.common.serialization";
-    const CONFLUENT: &str = "io.confluent.kafka.serializers";
-    Ok(match setting.text.rsplit_once('.').unwrap_or_default() {
-        (KAFKA, "StringSerializer" | "UUIDSerializer") => "string",
-        (KAFKA, "ByteArraySerializer" | "ByteBufferSerializer" | "BytesSerializer") => "bytearray",
-        (KAFKA, "ShortSerializer") => "int16",
-        (KAFKA, "IntegerSerializer") => "int32",
-        (KAFKA, "LongSerializer") => "int64",
-        (KAFKA, "FloatSerializer") => "float32",
-        (KAFKA, "DoubleSerializer") => "float64",
-        (CONFLUENT, "KafkaAvroSerializer") => "avro",
-        (CONFLUENT, "KafkaJsonSerializer") => "json",
-        ("org.apache.kafka.connect.json", "JsonSerializer") => "json",
-        ("io.confluent.kafka.serializers.json", "KafkaJsonSchemaSerializer") => "json_sr",
-        _ => {
-            return Err(setting
-                .fault("names a serializer that kput does not have")
-                .rule(NO_JAVA)
-                .fix("remove it, and choose a serializer with -KS or -VS"));
-        }
-    })
+fn lacks_sasl<T>(written: &mut Written, asker: &Setting, mechanism: &str) -> Option<T> {
+    let fault = asker.fault(format!(
+        "inherits a {mechanism} login, but the cluster has none"
+    ));
+    let fix = "give the registry credentials of its own, as with -SRA user:password";
+    written.findings.fault(fault.fix(fix));
+    None
+}
+
+/// What Confluent Cloud needs beside a token.
+fn headers(written: &mut Written, login: Option<&Login>) -> Vec<(&'static str, String)> {
+    let extensions = match login {
+        Some(Login::OAuth(source)) => source.extensions.as_slice(),
+        Some(Login::Bearer(_)) => &[],
+        Some(Login::Basic(_)) | None => return Vec::new(),
+    };
+    let mut take = |property| written.take_filled(property).map(|it| it.text);
+    let cluster = take("bearer.auth.logical.cluster");
+    let inherited = extensions.iter().find(|(name, _)| name == "identityPoolId");
+    let pool = take("bearer.auth.identity.pool.id").or(inherited.map(|(_, id)| id.clone()));
+    let all = [
+        ("target-sr-cluster", cluster),
+        ("Confluent-Identity-Pool-Id", pool),
+    ];
+    all.into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect()
+}
+
+/// The defaults wait as long in all as Confluent's random pauses do on average.
+fn patience(written: &mut Written) -> Patience {
+    let mut read = |property, least| written.read_shown(property, |it| it.number(least..=INT));
+    let time = |ms: i64| Duration::from_millis(ms as u64);
+    Patience {
+        timeout: read("http.read.timeout.ms", 1).map_or(REQUEST_TIMEOUT, time),
+        retries: read("max.retries", 0).unwrap_or(3) as u32,
+        first_pause: time(read("retries.wait.ms", 0).unwrap_or(500)),
+        longest_pause: time(read("retries.max.wait.ms", 0).unwrap_or(20_000)),
+    }
 }

@@ -6,6 +6,7 @@ use secrecy::ExposeSecret;
 
 use super::*;
 use crate::delivery::{Acks, Guarantee, Idempotence, Partitioner, TransactionSettings};
+use crate::message::serializer::registry::Login;
 
 const UNLIMITED: u32 = i32::MAX as u32;
 
@@ -224,5 +225,5 @@ fn the_registry_may_inherit_the_sasl_login() {
     let commands = "-SP SASL_SSL -SM PLAIN -AP sasl.username=u -AP sasl.password=p \
                     -SRU http://r:1 -AP basic.auth.credentials.source=SASL_INHERIT";
     let registry = resolved(commands, Purpose::Check).registry.unwrap();
-    assert_eq!(registry.basic_auth.unwrap().expose_secret(), "u:p");
+    assert!(matches!(registry.login, Some(Login::Basic(it)) if it.expose_secret() == "u:p"));
 }

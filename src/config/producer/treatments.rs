@@ -40,8 +40,6 @@ const ALIASES: &[(&str, &str)] = &[
     ("https.ca.pem", "sasl.oauthbearer.ssl.truststore.certificates"),
     ("sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.id"),
     ("sasl.oauthbearer.client.credentials.client.secret", "sasl.oauthbearer.client.secret"),
-    ("schema.registry.basic.auth.user.info", "basic.auth.user.info"),
-    ("schema.registry.basic.auth.credentials.source", "basic.auth.credentials.source"),
     ("schema.registry.ssl.ca.location", "schema.registry.ssl.truststore.location"),
 ];
 
@@ -52,6 +50,7 @@ pub const TOKEN_PREFIX: &str = "sasl.oauthbearer.";
 pub const NO_JAVA: &str = "kput runs no Java classes";
 const BATCHING: &str = "kput counts and batches messages itself";
 const REPORTS: &str = "kput relies on librdkafka's events and reports to account for every record";
+const NO_PROXY: &str = "remove it, and give -SRU a URL that this machine reaches directly";
 const REMOVE: &str = "remove it";
 
 /// Names with blanks between them. One that ends in `*` is a prefix. The first match counts.
@@ -72,7 +71,12 @@ const TABLE: &[(&str, Treatment)] = &[
       ssl.keystore.password ssl.keystore.type ssl.keystore.key ssl.keystore.certificate.chain \
       ssl.key.location ssl.certificate.location ssl.key.password ssl.enabled.protocols \
       ssl.endpoint.identification.algorithm ssl.cipher.suites schema.registry.url \
-      basic.auth.credentials.source basic.auth.user.info bearer.auth.token", Read),
+      basic.auth.credentials.source basic.auth.user.info bearer.auth.credentials.source \
+      bearer.auth.token bearer.auth.issuer.endpoint.url bearer.auth.client.id \
+      bearer.auth.client.secret bearer.auth.scope bearer.auth.sub.claim.name \
+      bearer.auth.logical.cluster bearer.auth.identity.pool.id normalize.schemas max.retries \
+      retries.wait.ms retries.max.wait.ms http.read.timeout.ms \
+      rule.executors._default_.disabled", Read),
 
     // librdkafka's request.timeout.ms is only the broker's wait for its replicas.
     ("request.timeout.ms",
@@ -111,10 +115,11 @@ const TABLE: &[(&str, Treatment)] = &[
      Ignored("in Java only consumers use that, and -CTP decides for kput")),
     ("metric.reporters metrics.* auto.include.jmx.reporter enable.metrics.push \
       statistics.interval.ms", Ignored("kput publishes no metrics")),
-    ("partitioner.adaptive.partitioning.enable partitioner.availability.timeout.ms",
-     Ignored("messages without a key are always spread evenly")),
-    ("metadata.max.idle.ms socket.connection.setup.timeout.max.ms",
-     Ignored("librdkafka has no such setting")),
+    ("partitioner.adaptive.partitioning.enable partitioner.availability.timeout.ms \
+      partitioner.rack.aware", Ignored("messages without a key are always spread evenly")),
+    ("metadata.max.idle.ms metadata.cluster.check.enable bootstrap.resolve.timeout.ms \
+      socket.connection.setup.timeout.max.ms", Ignored("librdkafka has no such setting")),
+    ("buffer.memory.allocation.strategy", Ignored("memory is always taken as it is needed")),
     ("api.version.fallback.ms broker.version.fallback",
      Ignored("brokers are asked for their version")),
     ("log_level log.connection.close", Ignored("-T and RUST_LOG decide what is logged")),
@@ -124,18 +129,20 @@ const TABLE: &[(&str, Treatment)] = &[
     ("sasl.kerberos.kinit.cmd sasl.kerberos.min.time.before.relogin sasl.kerberos.ticket.renew.*",
      Ignored("the Kerberos library renews a keytab's tickets itself, and kput runs no kinit")),
     ("sasl.login.refresh.* sasl.login.retry.* sasl.login.connect.timeout.ms \
-      sasl.login.read.timeout.ms", Ignored("kput times its requests for tokens itself")),
+      sasl.login.read.timeout.ms bearer.auth.cache.*",
+     Ignored("kput times its requests for tokens itself")),
     ("sasl.oauthbearer.scope.claim.name sasl.oauthbearer.jwks.* sasl.oauthbearer.expected.* \
-      sasl.oauthbearer.clock.skew.seconds sasl.oauthbearer.jwt.validator.class",
-     Ignored("the broker validates tokens")),
-    ("auto.register.schemas", Ignored("only -REG registers a schema")),
-    ("use.latest.version latest.compatibility.strict id.compatibility.strict normalize.schemas \
-      max.schemas.per.subject latest.cache.*",
+      sasl.oauthbearer.clock.skew.seconds sasl.oauthbearer.jwt.validator.class \
+      sasl.oauthbearer.allow.unverified.* bearer.auth.scope.claim.name",
+     Ignored("the server validates tokens")),
+    ("auto.register.schemas propagate.schema.tags", Ignored("only -REG registers a schema")),
+    ("use.latest.version latest.compatibility.strict id.compatibility.strict \
+      max.schemas.per.subject latest.cache.* missing.*",
      Ignored("a subject's latest schema is used, unless -VSUB, -KSUB or a schema file picks one")),
     ("avro.* json.* schema.reflection",
      Ignored("every record is checked against the registry's schema, without Java objects")),
-    ("max.retries retries.wait.ms retries.max.wait.ms http.connect.timeout.ms \
-      http.read.timeout.ms", Ignored("kput times its requests to the registry itself")),
+    ("http.connect.timeout.ms", Ignored("connecting may take half of http.read.timeout.ms")),
+    ("schema.registry.url.randomize", Ignored("the registry's URLs are tried in their order")),
 
     ("partitioner", Only(&["murmur2_random"],
      "remove it: keys are placed as Java places them, and -PN chooses otherwise")),
@@ -155,23 +162,30 @@ const TABLE: &[(&str, Treatment)] = &[
      ], "use client credentials, or a token file with a file: URL")),
     ("sasl.oauthbearer.method", Only(&["oidc"], REMOVE)),
     ("sasl.oauthbearer.grant.type", Only(&["client_credentials"], REMOVE)),
-    ("bearer.auth.credentials.source", Only(&["STATIC_TOKEN"],
-     "give the registry bearer.auth.token, or a user and password with -SRA")),
     ("key.subject.name.strategy value.subject.name.strategy",
      Only(&["io.confluent.kafka.serializers.subject.TopicNameStrategy"],
      "remove it, and name the subject with -KSUB or -VSUB")),
+    ("key.schema.id.serializer value.schema.id.serializer",
+     Only(&["io.confluent.kafka.serializers.schema.id.PrefixSchemaIdSerializer"],
+     "remove it, if the consumers also find the id in front of the data")),
+    ("proxy.port", Only(&["-1"], NO_PROXY)),
     ("use.schema.id", Only(&["-1"], "remove it, and write -VSUB id=N or -KSUB id=N")),
     ("serializer.encoding key.serializer.encoding value.serializer.encoding",
      Only(&["UTF-8", "UTF8"], "remove it, and name the character set with -TENC")),
 
     ("interceptor.classes security.providers config.providers* ssl.engine.factory.class \
-      context.name.strategy rule.* key.schema.id.serializer value.schema.id.serializer",
+      context.name.strategy rule.* bearer.auth.custom.provider.class",
      Refused(NO_JAVA, "remove it, or blank it with -AP NAME=, if the load is right without it")),
     ("sasl.client.callback.handler.class sasl.login.class",
      Refused(NO_JAVA, "remove it, and log in with PLAIN, SCRAM, Kerberos or OAuth client credentials")),
     ("sasl.oauthbearer.assertion.* sasl.oauthbearer.metadata.* sasl.oauthbearer.config",
      Refused("tokens come only from client credentials or from a file",
              "set sasl.oauthbearer.token.endpoint.url to an https: or file: URL")),
+    ("use.latest.with.metadata use.schema.guid schema.format",
+     Refused("a schema is chosen by subject, version, id or file", "use -VSUB, -KSUB, -VSF or -KSF")),
+    ("proxy.host", Refused("kput uses no proxy", NO_PROXY)),
+    ("request.header.*", Refused("kput sends the registry only its own headers",
+     "log in with -SRA or bearer.auth.token")),
     ("plugin.library.paths interceptors ssl.providers ssl.engine.*",
      Refused("kput loads no plug-ins", REMOVE)),
     ("queue.buffering.*", Refused(BATCHING, "use -BM or buffer.memory")),
@@ -183,6 +197,19 @@ const TABLE: &[(&str, Treatment)] = &[
 ];
 
 pub fn canonical(name: &str) -> &str {
+    // Confluent's client takes these with its prefix too.
+    let is_for_registry = |inner: &&str| {
+        let groups = [
+            "basic.auth.",
+            "bearer.auth.",
+            "proxy.",
+            "http.",
+            "request.header.",
+        ];
+        groups.iter().any(|group| inner.starts_with(group))
+    };
+    let inner = name.strip_prefix(REGISTRY_PREFIX).filter(is_for_registry);
+    let name = inner.unwrap_or(name);
     let found = ALIASES.iter().find(|(alias, _)| *alias == name);
     found.map_or(name, |(_, canonical)| canonical)
 }

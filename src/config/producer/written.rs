@@ -238,7 +238,8 @@ fn may_be_secret(name: &str, value: &str) -> bool {
     let has_login = name.ends_with(".url") && value.contains('@');
     let has_swallowed_one = value.contains('=') && is_secret_property(value);
     let has_pem = value.contains("-----BEGIN");
-    !is_known(name) || is_secret_property(name) || has_login || has_swallowed_one || has_pem
+    let is_secret = is_secret_property(name) || name.contains("request.header.");
+    !is_known(name) || is_secret || has_login || has_swallowed_one || has_pem
 }
 
 fn is_rehearsal(property: &str, setting: &Setting) -> bool {

@@ -3,7 +3,6 @@
 mod diagnosis;
 mod native;
 mod probe;
-mod token;
 mod unnamed_file;
 
 use std::ffi::OsString;
@@ -12,9 +11,8 @@ use std::sync::Arc;
 
 use secrecy::SecretString;
 
-use crate::message::serializer::http::ClientIdentity;
+use crate::message::serializer::http::{ClientIdentity, TokenSource};
 pub use native::{NativeFault, check_native_property};
-pub use token::{ClientCredentials, Grant, TokenSource};
 pub use unnamed_file::UnnamedFile;
 
 /// The default is plain text without a login.

@@ -1,5 +1,7 @@
 //! An HTTP client that keeps credentials to itself, for the registry and for token endpoints.
 
+mod token;
+
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -11,8 +13,10 @@ use secrecy::{ExposeSecret, SecretString};
 use ureq::http::Request;
 use ureq::tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig, TlsProvider};
 
-pub const MAX_REPLY_BYTES: u64 = 16 << 20;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+pub use token::{ClientCredentials, Grant, Token, TokenSource};
+
+const MAX_REPLY_BYTES: u64 = 16 << 20;
+pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, Default)]
 pub struct TlsMaterial {
@@ -31,6 +35,8 @@ pub struct ClientIdentity {
 pub struct HttpReply {
     pub status: u16,
     pub body: Vec<u8>,
+    /// The pause that a busy server asks for.
+    pub retry_after: Option<Duration>,
 }
 
 impl HttpReply {
@@ -111,7 +117,7 @@ impl HttpClient {
             .proxy(None)
             .max_redirects(0)
             .http_status_as_error(false)
-            .timeout_connect(Some(CONNECT_TIMEOUT.min(timeout)))
+            .timeout_connect(Some(timeout / 2))
             .timeout_global(Some(timeout))
             .user_agent(concat!("kput/", env!("CARGO_PKG_VERSION")));
         Ok(Self(config.build().into()))
@@ -122,12 +128,16 @@ impl HttpClient {
         &self,
         url: &str,
         authorization: Option<&SecretString>,
+        headers: &[(&str, String)],
         content: Option<(&str, &str)>,
     ) -> Result<HttpReply, HttpError> {
         let _untraced = Untraced::begin();
         let mut request = Request::builder().uri(url);
         if let Some(authorization) = authorization {
             request = request.header("Authorization", authorization.expose_secret());
+        }
+        for (name, value) in headers {
+            request = request.header(*name, value);
         }
         let mut response = match content {
             Some((kind, body)) => {
@@ -137,9 +147,14 @@ impl HttpClient {
             None => self.0.run(request.body(()).map_err(ureq::Error::from)?)?,
         };
         let status = response.status().as_u16();
+        let seconds = response.headers().get("Retry-After");
+        let seconds = seconds.and_then(|it| it.to_str().ok()?.parse().ok());
         let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES);
-        let body = body.read_to_vec()?;
-        Ok(HttpReply { status, body })
+        Ok(HttpReply {
+            status,
+            body: body.read_to_vec()?,
+            retry_after: seconds.map(Duration::from_secs),
+        })
     }
 }
 

@@ -7,7 +7,7 @@ pub mod http;
 mod json_schema;
 mod misfit;
 mod number;
-mod registry;
+pub mod registry;
 mod schemas;
 mod settings;
 #[cfg(test)]
@@ -23,7 +23,7 @@ use number::NumberFormat;
 use registry::Language;
 use schemas::Compiled;
 pub use schemas::Schemas;
-pub use settings::{RegistrySettings, RegistryUrl, Role, SerializerSettings, Subject};
+pub use settings::{Role, SerializerSettings, Subject};
 
 /// Byte 0 and the schema's id.
 type Prefix = [u8; 5];

@@ -1,13 +1,21 @@
 //! Finds, compiles and remembers the schemas of a job.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use nom::branch::alt;
+use nom::bytes::complete::{is_not, tag, take, take_until, take_while1};
+use nom::combinator::{opt, recognize};
+use nom::multi::{fold_many0, many0_count};
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
 
 use super::avro;
 use super::json_schema::JsonSchema;
 use super::misfit;
-use super::registry::{Language, Registry, Source};
-use super::settings::{RegistrySettings, Role, SchemaChoice, Subject};
+use super::registry::{Language, Registry, RegistrySettings, Source};
+use super::settings::{Role, SchemaChoice, Subject};
 use crate::input::fields::{BindError, Shape};
 
 /// Stands for the id in a preview of a schema that no registry has numbered.
@@ -27,8 +35,8 @@ impl SchemaError {
                 "{schema} refers to {name:?}, which it does not define"
             ))
             .fix(
-                "define it there, or register the schema with its references and choose it \
-                     with -VSUB or -KSUB; references come only from the registry",
+                "define it there, or have the schema registered with its references, which -REG \
+                 cannot do; references come only from the registry",
             ),
             Self::Invalid(cause) => {
                 let cause = cause.replace(char::is_control, " ");
@@ -40,7 +48,21 @@ impl SchemaError {
 }
 
 pub fn parse_schema(text: &str) -> Result<serde_json::Value, SchemaError> {
-    serde_json::from_str(text).map_err(|error| SchemaError::Invalid(format!("as JSON, {error}")))
+    serde_json::from_str(&without_comments(text))
+        .map_err(|error| SchemaError::Invalid(format!("as JSON, {error}")))
+}
+
+/// Java's parser skips comments. Blanks take their place, so that a fault keeps its line and column.
+fn without_comments(text: &str) -> String {
+    let inside = many0_count(alt((is_not("\\\""), preceded(tag("\\"), take(1_usize)))));
+    let string = recognize((tag("\""), inside, opt(tag("\""))));
+    let block = recognize((tag("/*"), take_until("*/"), tag("*/")));
+    let line = recognize((tag("//"), opt(is_not("\r\n"))));
+    let blank = |comment: &str| Cow::from(comment.replace(|c| c != '\n', " "));
+    let code = alt((string, is_not("\"/"), take_while1(|_| true))).map(Cow::from);
+    let piece = alt((alt((block, line)).map(blank), code));
+    let all: IResult<_, _, ()> = fold_many0(piece, String::new, |all, it| all + &it).parse(text);
+    all.map_or_else(|_| text.into(), |(_, all)| all)
 }
 
 #[derive(Clone)]

@@ -2,6 +2,7 @@ use bigdecimal::BigDecimal;
 use num_bigint::BigInt;
 use proptest::prelude::*;
 
+use super::registry::RegistryUrl;
 use super::*;
 use crate::testing::properties;
 

@@ -18,7 +18,8 @@ use openssl::x509::{X509, X509Name};
 pub struct Request {
     /// Such as `GET /subjects`.
     pub line: String,
-    pub authorization: Option<String>,
+    /// By name in lower case.
+    pub headers: HashMap<String, String>,
     pub body: String,
 }
 
@@ -72,7 +73,7 @@ impl Mock {
         Self { url, state }
     }
 
-    /// The body of a redirect is its location. Any other request gets 404.
+    /// The body of a redirect is its location, and that of 429 the pause. Any other request gets 404.
     pub fn reply(&self, line: &str, status: u16, body: impl ToString) -> &Self {
         let mut state = self.state.lock().unwrap();
         let replies = state.replies.entry(line.into()).or_default();
@@ -93,16 +94,16 @@ fn serve(stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
     let mut stream = BufReader::new(stream);
     let head = (&mut stream).lines().map_while(Result::ok);
     let head: Vec<String> = head.take_while(|line| !line.is_empty()).collect();
-    let header = |name: &str| {
-        let mut pairs = head.iter().filter_map(|line| line.split_once(": "));
-        let found = pairs.find(|pair| pair.0.eq_ignore_ascii_case(name));
-        found.map(|pair| pair.1.to_owned())
-    };
-    let length = header("content-length").map_or(0, |it| it.parse().unwrap());
+    let pairs = head.iter().filter_map(|line| line.split_once(": "));
+    let pairs = pairs.map(|(name, value)| (name.to_lowercase(), value.to_owned()));
+    let headers: HashMap<_, _> = pairs.collect();
+    let length = headers
+        .get("content-length")
+        .map_or(0, |it| it.parse().unwrap());
     let first = head.first().ok_or(io::ErrorKind::UnexpectedEof)?;
     let request = Request {
         line: first.trim_end_matches(" HTTP/1.1").to_owned(),
-        authorization: header("authorization"),
+        headers,
         body: io::read_to_string((&mut stream).take(length))?,
     };
     let mut state = state.lock().unwrap();
@@ -113,12 +114,13 @@ fn serve(stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
     };
     state.requests.push(request);
     drop(state);
-    let location = match status {
+    let advice = match status {
+        429 => format!("Retry-After: {body}\r\n"),
         300..400 => format!("Location: {body}\r\n"),
         _ => String::new(),
     };
     let head = format!(
-        "Connection: close\r\n{location}Content-Length: {}",
+        "Connection: close\r\n{advice}Content-Length: {}",
         body.len()
     );
     let reply = format!("HTTP/1.1 {status} Reply\r\n{head}\r\n\r\n{body}");

@@ -88,16 +88,19 @@ fn a_refusal_is_code_12_at_the_first_try() {
 }
 
 #[test]
-fn an_outage_is_tried_three_times_and_then_code_16() {
+fn an_outage_is_tried_four_times_and_then_code_16() {
     let (passing, lasting) = (Mock::start(), Mock::start());
     passing
         .reply(LATEST, 503, "")
-        .reply(LATEST, 429, "")
+        .reply(LATEST, 429, 3600)
         .reply(LATEST, 200, stored(1));
     lasting.reply(LATEST, 500, "");
-    assert_eq!(values(ask(&passing.url, "")), message(1));
-    ask(&lasting.url, "").ends_with(16).says("HTTP 500");
-    assert_eq!(lasting.count(LATEST), 3);
+    let hasty = "-AP retries.max.wait.ms=1";
+    assert_eq!(values(ask(&passing.url, hasty)), message(1));
+    ask(&lasting.url, hasty).ends_with(16).says("HTTP 500");
+    assert_eq!(lasting.count(LATEST), 4);
+    ask(&lasting.url, "-AP max.retries=0").ends_with(16);
+    assert_eq!(lasting.count(LATEST), 5);
     let both = format!("{},{}", lasting.url, passing.url);
     assert_eq!(values(ask(&both, "")), message(1));
 }
@@ -123,8 +126,8 @@ fn credentials_reach_the_registry_and_no_log_or_redirect() {
         for secret in ["hunter2", &encoded[..6], &encoded[8..14]] {
             assert!(!run.stderr.contains(secret), "{}", run.stderr);
         }
-        let sent = registry.requests().pop().unwrap().authorization;
-        assert_eq!(sent, Some(format!("Basic {encoded}")));
+        let sent = registry.requests().pop().unwrap().headers;
+        assert_eq!(sent["authorization"], format!("Basic {encoded}"));
     }
     assert!(elsewhere.requests().is_empty());
 }
@@ -199,9 +202,145 @@ fn references_that_repeat_or_loop_are_fetched_once() {
         .says("which the registry lacks");
 
     let looping = json!({ "id": 2, "schema": USER, "references": user });
-    registry.reply("GET /subjects/user/versions/1", 200, looping);
+    let line = "GET /subjects/user/versions/1?deleted=true";
+    registry.reply(line, 200, looping);
     assert_eq!(values(ask(&registry.url, "")), message(1));
-    assert_eq!(registry.count("GET /subjects/user/versions/1"), 2);
+    assert_eq!(registry.count(line), 2);
+}
+
+#[test]
+fn a_reference_lies_in_the_context_of_its_schema() {
+    let registry = Mock::start();
+    let user = json!([{ "name": "User", "subject": "user", "version": 1 }]);
+    let wrapper = json!({ "id": 1, "schema": r#""User""#, "references": user });
+    registry
+        .reply("GET /subjects/%3A.test%3At/versions/latest", 200, wrapper)
+        .reply(
+            "GET /subjects/%3A.test%3Auser/versions/1?deleted=true",
+            200,
+            stored(2),
+        );
+    assert_eq!(values(ask(&registry.url, "-VSUB :.test:t")), message(1));
+}
+
+#[test]
+fn a_file_with_references_is_not_registered() {
+    let (registry, folder) = (Mock::start(), Folder::new());
+    let file = folder.write("s", r#"["null","User"]"#).path("s");
+    let commands = format!("-FMT json -REG -VSF {}", file.display());
+    let run = load(&registry.url, &commands, RECORD).ends_with(12);
+    run.says(r#"refers to "User""#).says("-REG cannot");
+    assert_eq!(registry.count(REGISTER), 0);
+}
+
+#[test]
+fn the_registry_normalizes_on_request() {
+    let registry = Mock::start();
+    registry.reply("POST /subjects/t-value?normalize=true", 200, stored(3));
+    let run = ask(&registry.url, "-VSF user.avsc -AP normalize.schemas=true");
+    assert_eq!(values(run), message(3));
+}
+
+#[test]
+fn a_rule_that_writers_must_run_stops_the_load() {
+    let rule = |mode, disabled| json!([{ "name": "pii", "type": "ENCRYPT", "mode": mode, "disabled": disabled }]);
+    for (rules, binds) in [
+        (json!({ "domainRules": rule("WRITEREAD", false) }), true),
+        (json!({ "encodingRules": rule("WRITE", false) }), true),
+        (json!({ "domainRules": rule("WRITEREAD", true) }), false),
+        (json!({ "domainRules": rule("READ", false) }), false),
+        (json!({ "migrationRules": rule("UPGRADE", false) }), false),
+    ] {
+        let registry = Mock::start();
+        let stored = json!({ "id": 1, "schema": USER, "ruleSet": rules });
+        let url = &registry
+            .reply(LATEST, 200, &stored)
+            .reply(REGISTER, 200, &stored)
+            .url;
+        let mut waiver = "";
+        if binds {
+            ask(url, "")
+                .ends_with(12)
+                .says(r#""pii" of type "ENCRYPT""#);
+            let registering = load(url, "-FMT json -VSF user.avsc -REG", RECORD);
+            assert_eq!(registering.ends_with(12).stdout, "");
+            waiver = "-AP rule.executors._default_.disabled=true";
+        }
+        assert_eq!(values(ask(url, waiver)), message(1));
+    }
+}
+
+#[test]
+fn a_bearer_token_is_given_fetched_or_inherited_from_the_cluster() {
+    let client = |prefix: &str, url: &str| {
+        format!(
+            "-AP {prefix}.client.id=me -AP {prefix}.client.secret=s -AP {prefix}.{url}=ISSUER/token"
+        )
+    };
+    let (source, pool) = (
+        "-AP bearer.auth.credentials.source",
+        "-AP bearer.auth.identity.pool.id=p",
+    );
+    let own = client("bearer.auth", "issuer.endpoint.url");
+    let of_cluster = client("sasl.oauthbearer", "token.endpoint.url");
+    let sasl = "-SP SASL_SSL -SM OAUTHBEARER -AP sasl.oauthbearer.extensions=identityPoolId=p";
+    for (login, fetches) in [
+        (
+            format!("-AP schema.registry.bearer.auth.token=abc {pool}"),
+            0,
+        ),
+        (format!("{source}=OAUTHBEARER {own} {pool}"), 2),
+        (
+            format!("{source}=SASL_OAUTHBEARER_INHERIT {sasl} {of_cluster}"),
+            2,
+        ),
+    ] {
+        let (registry, issuer) = (Mock::start(), Mock::start());
+        registry
+            .reply(LATEST, 503, "")
+            .reply(LATEST, 200, stored(1));
+        let token = json!({ "access_token": "abc", "expires_in": 600 });
+        issuer
+            .reply("POST /token", 503, "")
+            .reply("POST /token", 200, token);
+        let login = login.replace("ISSUER", &issuer.url);
+        let commands = format!("{login} -AP bearer.auth.logical.cluster=c -AP retries.wait.ms=0");
+        assert_eq!(values(ask(&registry.url, &commands)), message(1));
+        let sent = registry.requests().pop().unwrap().headers;
+        let names = [
+            "authorization",
+            "target-sr-cluster",
+            "confluent-identity-pool-id",
+        ];
+        assert_eq!(names.map(|it| &sent[it]), ["Bearer abc", "c", "p"]);
+        assert_eq!(issuer.requests().len(), fetches);
+    }
+}
+
+#[test]
+fn a_login_that_is_doubled_or_incomplete_asks_nothing() {
+    let registry = Mock::start();
+    for (commands, expected) in [
+        (
+            "-SRA ann:hunter2 -AP bearer.auth.token=hunter2",
+            "one login",
+        ),
+        ("-AP basic.auth.credentials.source=USER_INFO", "add -SRA"),
+        (
+            "-AP bearer.auth.credentials.source=OAUTHBEARER",
+            "bearer.auth.issuer.endpoint.url",
+        ),
+        (
+            "-AP bearer.auth.credentials.source=SASL_OAUTHBEARER_INHERIT",
+            "the cluster has none",
+        ),
+        ("-AP request.header.X-Key=hunter2", "only its own headers"),
+        ("-AP schema.registry.proxy.host=gate", "no proxy"),
+    ] {
+        let run = ask(&registry.url, commands).ends_with(12).says(expected);
+        assert!(!run.stderr.contains("hunter2"), "{}", run.stderr);
+    }
+    assert!(registry.requests().is_empty());
 }
 
 #[test]
@@ -230,5 +369,9 @@ fn tls_verifies_the_server_and_presents_a_client_certificate() {
         .ends_with(12)
         .says("mismatch");
     assert!(registry.requests().is_empty() && misnamed.requests().is_empty());
-    assert_eq!(values(ask(url, &format!("{trust} {identity}"))), message(1));
+    let both = format!("{},{url}", misnamed.url);
+    assert_eq!(
+        values(ask(&both, &format!("{trust} {identity}"))),
+        message(1)
+    );
 }

@@ -107,7 +107,7 @@ fn apply_stream(data: &[u8], password: &[u8], salt: &[u8; DIGEST_BYTES]) -> Vec<
 }
 
 /// The content of one DER value, whatever its tag.
-fn der_content(input: &[u8]) -> IResult<&[u8], &[u8]> {
+pub fn der_content(input: &[u8]) -> IResult<&[u8], &[u8]> {
     let (rest, (_tag, first)) = (be_u8, be_u8).parse(input)?;
     let (rest, length) = match first {
         ..=0x80 => (rest, usize::from(first)),

@@ -6,15 +6,16 @@ mod kerberos;
 mod keytab;
 mod login;
 mod oauth;
+mod pkcs12;
 mod store;
 mod tls;
-
-use secrecy::{ExposeSecret, SecretString};
 
 use super::setting::{Layer, Setting};
 use super::written::Written;
 use crate::command::{Exception, Name};
 use crate::delivery::security::{Sasl, Security};
+pub use login::require;
+pub use oauth::TokenProperties;
 pub use tls::{cipher_suites, https_material};
 
 const PROTOCOL: &str = "security.protocol";
@@ -31,8 +32,7 @@ const PROTOCOLS: [(&str, (bool, bool)); 4] = [
 #[derive(Default)]
 pub struct Shared {
     pub trusted_pem: Option<String>,
-    /// `user:password`.
-    pub login: Option<SecretString>,
+    pub sasl: Option<Sasl>,
 }
 
 pub fn resolve(written: &mut Written) -> (Security, Shared) {
@@ -47,10 +47,7 @@ pub fn resolve(written: &mut Written) -> (Security, Shared) {
     let tls = has_tls.then(|| tls::resolve(written, &mut shared));
     let sasl = given.setting().filter(|_| has_sasl);
     let sasl = sasl.and_then(|protocol| login::resolve(written, protocol, &shared));
-    if let Some(Sasl::Password { user, password, .. }) = &sasl {
-        let login = format!("{}:{}", user.expose_secret(), password.expose_secret());
-        shared.login = Some(login.into());
-    }
+    shared.sasl.clone_from(&sasl);
 
     let stores = take_unused(written, &tls::MATERIAL);
     let mut credentials = take_unused(written, &login::CREDENTIALS);

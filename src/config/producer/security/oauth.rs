@@ -1,7 +1,5 @@
 //! OAUTHBEARER: where tokens come from.
 
-use std::time::Duration;
-
 use ureq::http::Uri;
 
 use super::login::{Options, require};
@@ -10,10 +8,22 @@ use crate::command::Exception;
 use crate::config::producer::setting::Setting;
 use crate::config::producer::treatments::TOKEN_PREFIX;
 use crate::config::producer::written::Written;
-use crate::delivery::security::{ClientCredentials, Grant, Sasl, TokenSource};
-use crate::message::serializer::http::TlsMaterial;
+use crate::delivery::security::Sasl;
+use crate::message::serializer::http::{ClientCredentials, Grant, TlsMaterial, TokenSource};
 
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+/// The properties that describe one source of tokens.
+pub struct TokenProperties {
+    pub prefix: &'static str,
+    pub url: &'static str,
+    /// Says where the client's id and secret go.
+    pub client_fix: &'static str,
+}
+
+const OF_CLUSTER: TokenProperties = TokenProperties {
+    prefix: TOKEN_PREFIX,
+    url: "sasl.oauthbearer.token.endpoint.url",
+    client_fix: "give clientId and clientSecret in a JAAS file (-LCFL) or in sasl.jaas.config",
+};
 
 pub fn resolve(
     written: &mut Written,
@@ -21,65 +31,80 @@ pub fn resolve(
     options: &mut Options,
     shared: &Shared,
 ) -> Option<Sasl> {
-    const URL: &str = "sasl.oauthbearer.token.endpoint.url";
-    let fix = format!("add -AP {URL}=URL");
-    let url = require(written, URL, asker, "a token endpoint", &fix);
-    let grant = match url.as_ref().and_then(|url| url.text.strip_prefix("file:")) {
-        Some(path) => {
-            let path = path.strip_prefix("//").unwrap_or(path);
-            written
-                .files
-                .extend(url.as_ref().map(|url| (path.into(), url.span.clone())));
-            Some(Grant::File(path.into()))
-        }
-        None => client_credentials(written, asker, url, shared),
-    };
-    let subject_claim = written.take_filled("sasl.oauthbearer.sub.claim.name");
+    let tls = |written: &mut Written| https_material(written, TOKEN_PREFIX, shared);
+    let source = OF_CLUSTER.source(written, asker, tls);
     let extensions = extensions(written, options);
     Some(Sasl::OAuth(TokenSource {
-        grant: grant?,
-        subject_claim: subject_claim.map_or("sub".into(), |it| it.text),
         extensions,
+        ..source?
     }))
 }
 
-fn client_credentials(
-    written: &mut Written,
-    asker: &Setting,
-    url: Option<Setting>,
-    shared: &Shared,
-) -> Option<Grant> {
-    const FIX: &str =
-        "give clientId and clientSecret in a JAAS file (-LCFL) or in sasl.jaas.config";
-    let id = require(
-        written,
-        "sasl.oauthbearer.client.id",
-        asker,
-        "a client id",
-        FIX,
-    );
-    let secret = "sasl.oauthbearer.client.secret";
-    let secret = require(written, secret, asker, "a client secret", FIX);
-    let scope = written.take_filled("sasl.oauthbearer.scope");
-    let encodes = written.read_shown("sasl.oauthbearer.header.urlencode", Setting::flag);
-    let url = url?;
-    let tls = match written.findings.keep(is_https(&url))? {
-        true => https_material(written, TOKEN_PREFIX, shared),
-        false => {
-            let notice = "the token endpoint's URL is http, so the client secret is not encrypted";
-            written.findings.notice(notice);
-            TlsMaterial::default()
-        }
-    };
-    Some(Grant::ClientCredentials(Box::new(ClientCredentials {
-        url: url.text.into(),
-        client_id: id?.text,
-        client_secret: secret?.text.into(),
-        scope: scope.map(|it| it.text),
-        encode_credentials: encodes.unwrap_or(false),
-        tls,
-        timeout: REQUEST_TIMEOUT,
-    })))
+impl TokenProperties {
+    /// `tls` is called only for an https endpoint.
+    pub fn source(
+        &self,
+        written: &mut Written,
+        asker: &Setting,
+        tls: impl FnOnce(&mut Written) -> TlsMaterial,
+    ) -> Option<TokenSource> {
+        let fix = format!("add -AP {}=URL", self.url);
+        let url = require(written, self.url, asker, "a token endpoint", &fix);
+        let grant = match url
+            .as_ref()
+            .and_then(|url| Some((url, url.text.strip_prefix("file:")?)))
+        {
+            Some((url, path)) => {
+                let path = path.strip_prefix("//").unwrap_or(path);
+                written.files.push((path.into(), url.span.clone()));
+                Some(Grant::File(path.into()))
+            }
+            None => self.client_credentials(written, asker, url, tls),
+        };
+        let subject_claim = written.take_filled(&self.named("sub.claim.name"));
+        Some(TokenSource {
+            grant: grant?,
+            subject_claim: subject_claim.map_or("sub".into(), |it| it.text),
+            extensions: Vec::new(),
+        })
+    }
+
+    fn client_credentials(
+        &self,
+        written: &mut Written,
+        asker: &Setting,
+        url: Option<Setting>,
+        tls: impl FnOnce(&mut Written) -> TlsMaterial,
+    ) -> Option<Grant> {
+        let mut needed =
+            |name, what| require(written, &self.named(name), asker, what, self.client_fix);
+        let id = needed("client.id", "a client id");
+        let secret = needed("client.secret", "a client secret");
+        let scope = written.take_filled(&self.named("scope"));
+        let encodes = written.read_shown(&self.named("header.urlencode"), Setting::flag);
+        let url = url?;
+        let tls = match written.findings.keep(is_https(&url))? {
+            true => tls(written),
+            false => {
+                let notice =
+                    "the token endpoint's URL is http, so the client secret is not encrypted";
+                written.findings.notice(notice);
+                TlsMaterial::default()
+            }
+        };
+        Some(Grant::ClientCredentials(Box::new(ClientCredentials {
+            url: url.text.into(),
+            client_id: id?.text,
+            client_secret: secret?.text.into(),
+            scope: scope.map(|it| it.text),
+            encode_credentials: encodes.unwrap_or(false),
+            tls,
+        })))
+    }
+
+    fn named(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix)
+    }
 }
 
 fn is_https(url: &Setting) -> Result<bool, Exception> {

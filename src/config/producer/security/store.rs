@@ -1,15 +1,12 @@
 //! Certificates and keys out of JKS, PKCS12 and PEM, and back into clean PEM.
 
-use std::sync::OnceLock;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use openssl::error::ErrorStack;
 use openssl::pkcs12::Pkcs12;
 use openssl::pkey::{PKey, Private};
-use openssl::provider::Provider;
 use openssl::x509::{X509, X509VerifyResult};
 
-use super::jks;
+use super::{jks, pkcs12};
 use crate::message::serializer::http::ClientIdentity;
 
 /// Each may be compared with every other.
@@ -40,7 +37,9 @@ pub enum StoreFault {
     StorePassword,
     #[error("holds a private key whose password is wrong or missing")]
     KeyPassword,
-    #[error("uses a format or a cipher that kput cannot read")]
+    #[error("is a JCEKS store, which kput cannot read")]
+    Jceks,
+    #[error("uses a cipher that kput cannot read")]
     Unsupported,
     #[error("holds more than {MAX_CERTIFICATES} certificates")]
     TooMany,
@@ -64,9 +63,9 @@ pub fn read(bytes: &[u8], passwords: Passwords) -> Result<Store, StoreFault> {
     const DER_SEQUENCE: u8 = 0x30;
     let store = match bytes {
         _ if bytes.starts_with(&jks::MAGIC) => jks::read(bytes, passwords),
-        _ if bytes.starts_with(&JCEKS) => Err(StoreFault::Unsupported),
+        _ if bytes.starts_with(&JCEKS) => Err(StoreFault::Jceks),
         [DER_SEQUENCE, 0x80..=0x84, ..] => match Pkcs12::from_der(bytes) {
-            Ok(archive) => pkcs12(&archive, passwords),
+            Ok(archive) => pkcs12::read(&archive, passwords),
             Err(_) => Ok(Store {
                 certificates: vec![X509::from_der(bytes)?],
                 keys: Vec::new(),
@@ -78,32 +77,6 @@ pub fn read(bytes: &[u8], passwords: Passwords) -> Result<Store, StoreFault> {
         return Err(StoreFault::TooMany);
     }
     Ok(store)
-}
-
-fn pkcs12(archive: &Pkcs12, passwords: Passwords) -> Result<Store, StoreFault> {
-    let password = passwords.store.or(passwords.key).unwrap_or_default();
-    let says = |error: &ErrorStack, hint: &str| {
-        let mut reasons = error.errors().iter().filter_map(|it| it.reason());
-        reasons.any(|reason| reason.contains(hint))
-    };
-    let parsed = archive.parse2(password).or_else(|error| {
-        // Older Java encrypts certificates with RC2, which OpenSSL keeps in a separate provider.
-        static LEGACY: OnceLock<Option<Provider>> = OnceLock::new();
-        if !says(&error, "unsupported") {
-            return Err(error);
-        }
-        LEGACY.get_or_init(|| Provider::try_load(None, "legacy", true).ok());
-        archive.parse2(password)
-    });
-    let parsed = parsed.map_err(|error| match says(&error, "unsupported") {
-        true => StoreFault::Unsupported,
-        false => StoreFault::StorePassword,
-    })?;
-    let others = parsed.ca.into_iter().flatten();
-    Ok(Store {
-        certificates: parsed.cert.into_iter().chain(others).collect(),
-        keys: parsed.pkey.into_iter().collect(),
-    })
 }
 
 fn pem(text: &str, passwords: Passwords) -> Result<Store, StoreFault> {

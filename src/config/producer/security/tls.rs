@@ -29,6 +29,8 @@ pub const MATERIAL: [&str; 10] = [
 ];
 const HOST_NAME_CHECK: &str = "ssl.endpoint.identification.algorithm";
 const NO_FLOOR: &str = "librdkafka cannot be kept from TLS 1.2";
+const CONVERT: &str =
+    "keytool -importkeystore -srckeystore OLD -destkeystore NEW -deststoretype PKCS12";
 
 enum Trusted {
     System,
@@ -183,7 +185,10 @@ fn contents<'a>(
 /// A store's first bytes tell its type, so the property is only checked.
 fn store_type(written: &mut Written, prefix: &str, store: &str) {
     let types = ["JKS", "PKCS12", "PEM"].map(|name| (name, ()));
-    written.read_shown(&format!("{prefix}ssl.{store}.type"), |it| it.choice(&types));
+    written.read_shown(&format!("{prefix}ssl.{store}.type"), |it| {
+        let fix = format!("write JKS, PKCS12 or PEM; convert any other store: {CONVERT}");
+        it.choice(&types).map_err(|fault| fault.fix(fix))
+    });
 }
 
 fn lacks_store(password: &Setting, command: &str) -> Exception {
@@ -219,7 +224,7 @@ fn explain(
             "a trust store holds authorities' certificates; \
              a key store holds the client's private key and its certificate",
         ),
-        _ => exception.fix("convert it with: keytool -importkeystore -deststoretype PKCS12"),
+        _ => exception.fix(format!("convert it: {CONVERT}")),
     }
 }
 

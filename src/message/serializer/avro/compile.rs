@@ -4,29 +4,26 @@ use std::collections::HashMap;
 
 use apache_avro::Schema;
 use apache_avro::error::Details;
-use apache_avro::schema::{
-    Aliases, FixedSchema, InnerDecimalSchema, Name, RecordSchema, UuidSchema,
-};
+use apache_avro::schema::{FixedSchema, InnerDecimalSchema, Name, RecordSchema, UuidSchema};
 use serde_json::{Value, json};
 
 use super::defaults::{self, Defaults};
+use super::dialect::{HIDDEN_DEFAULT, Rewriter, original};
 use super::plan::{Field, Names, Plan, Record, Scalar, Type, TypeId};
 use super::temporal::{Temporal, Unit};
 use super::union::Union;
 use crate::message::serializer::schemas::{SchemaError, parse_schema};
 
 pub const MAX_FIXED_BYTES: usize = 16 << 20;
-/// The attribute under which a field's default gets past the parser.
-const HIDDEN_DEFAULT: &str = "kput.default";
 
 /// `references` are names and texts, each after those that it needs.
 pub fn compile(text: &str, references: &[(String, String)]) -> Result<Plan, SchemaError> {
     // As fields of one record, the schemas are parsed in this order and see each other's types.
     let texts = references.iter().map(|(_, text)| text.as_str());
-    let mut fields = Vec::new();
+    let (mut fields, mut rewriter) = (Vec::new(), Rewriter::default());
     for (index, text) in texts.chain([text]).enumerate() {
         let mut schema = parse_schema(text)?;
-        hide_defaults(&mut schema);
+        rewriter.schema(&mut schema, "");
         fields.push(json!({ "name": format!("schema{index}"), "type": schema }));
     }
     let bundle = json!({ "type": "record", "name": "__kput_bundle", "fields": fields });
@@ -40,7 +37,7 @@ pub fn compile(text: &str, references: &[(String, String)]) -> Result<Plan, Sche
         }
     }
     let mut types = compiler.types;
-    defaults::fill(&mut types, &compiler.defaults);
+    defaults::fill(&mut types, &compiler.defaults)?;
     Ok(Plan { types, root })
 }
 
@@ -49,36 +46,9 @@ fn parse(schema: Value) -> Result<Schema, SchemaError> {
         Details::ParsePrimitive(name) if name == "object" => {
             SchemaError::Invalid("\"object\" is a type of JSON Schema, not of Avro".into())
         }
-        Details::ParsePrimitive(name) => SchemaError::Unresolved(name.clone()),
-        _ => SchemaError::Invalid(error.to_string()),
+        Details::ParsePrimitive(name) => SchemaError::Unresolved(original(name)),
+        _ => SchemaError::Invalid(original(&error.to_string())),
     })
-}
-
-/// apache-avro refuses a schema for one default that it cannot read, where registries and Java
-/// accept it. Here such a default matters only to a record that needs it.
-fn hide_defaults(schema: &mut Value) {
-    match schema {
-        Value::Array(branches) => branches.iter_mut().for_each(hide_defaults),
-        Value::Object(members) => {
-            for (key, value) in members {
-                match (key.as_str(), value) {
-                    ("fields", Value::Array(fields)) => fields.iter_mut().for_each(hide_default),
-                    ("type" | "items" | "values", inner) => hide_defaults(inner),
-                    _ => {}
-                }
-            }
-        }
-        _ => {}
-    }
-}
-
-fn hide_default(field: &mut Value) {
-    if let Value::Object(members) = field
-        && let Some(default) = members.remove("default")
-    {
-        members.insert(HIDDEN_DEFAULT.into(), default);
-    }
-    hide_defaults(field);
 }
 
 #[derive(Default)]
@@ -106,8 +76,9 @@ impl<'s> Compiler<'s> {
                 Type::Union(Box::new(Union::new(branches, &self.types)))
             }
             Schema::Enum(schema) => {
-                self.name_next(&schema.name, &schema.aliases);
-                Type::Scalar(Scalar::Enum(Names::new(schema.symbols.iter().enumerate())))
+                self.name_next(&schema.name);
+                let symbols: Vec<_> = schema.symbols.iter().map(|it| original(it)).collect();
+                Type::Scalar(Scalar::Enum(Names::new(symbols.iter().enumerate())))
             }
             Schema::Fixed(fixed) => Type::Scalar(Scalar::Fixed(self.name_fixed(fixed)?)),
             Schema::Decimal(decimal) => Type::Scalar(Scalar::Decimal {
@@ -156,12 +127,12 @@ impl<'s> Compiler<'s> {
         let id = self.types.len();
         let numbered = || schema.fields.iter().enumerate();
         let aliases = numbered().flat_map(|(at, it)| it.aliases.iter().map(move |name| (at, name)));
-        let names = numbered().map(|(position, field)| (position, &field.name));
-        self.name_next(&schema.name, &schema.aliases);
+        let names: Vec<_> = numbered().map(|(_, it)| original(&it.name)).collect();
+        self.name_next(&schema.name);
         self.types.push(Type::Record(Record {
-            name: schema.name.fullname(None),
+            name: original(&schema.name.fullname(None)),
             fields: Vec::new(),
-            names: Names::new(names.chain(aliases)),
+            names: Names::new(names.iter().enumerate().chain(aliases)),
         }));
         let mut fields = Vec::new();
         for (position, field) in numbered() {
@@ -173,7 +144,7 @@ impl<'s> Compiler<'s> {
                 self.mark_misplaced_decimal(type_id);
             }
             fields.push(Field {
-                name: field.name.clone(),
+                name: names[position].clone(),
                 type_id,
                 when_absent: None,
             });
@@ -198,18 +169,13 @@ impl<'s> Compiler<'s> {
     }
 
     /// Names the type that will be added next.
-    fn name_next(&mut self, name: &Name, aliases: &Aliases) {
-        let id = self.types.len();
-        for alias in aliases.iter().flatten() {
-            let alias = alias.fullname(name.namespace());
-            self.named.entry(alias).or_insert(id);
-        }
-        self.named.insert(name.fullname(None), id);
+    fn name_next(&mut self, name: &Name) {
+        self.named.insert(name.fullname(None), self.types.len());
     }
 
     /// Returns its size.
     fn name_fixed(&mut self, fixed: &FixedSchema) -> Result<usize, SchemaError> {
-        self.name_next(&fixed.name, &fixed.aliases);
+        self.name_next(&fixed.name);
         if fixed.size > MAX_FIXED_BYTES {
             let problem = format!("{} is larger than {MAX_FIXED_BYTES} bytes", fixed.name);
             return Err(SchemaError::Invalid(problem));

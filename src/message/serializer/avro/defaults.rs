@@ -8,6 +8,7 @@ use super::plan::{Scalar, Type, TypeId};
 use super::temporal::{Temporal, Unit};
 use super::wire::{end_blocks, start_block, write_bytes, write_long, write_size};
 use crate::message::serializer::decimal::{parse_float, parse_integer};
+use crate::message::serializer::schemas::SchemaError;
 
 /// By record and position of the field.
 pub type Defaults<'s> = HashMap<(TypeId, usize), &'s Value>;
@@ -18,11 +19,11 @@ const MAX_DEPTH: usize = 128;
 const MAX_WORK: usize = 4 << 20;
 
 /// A default that does not fit its type counts as none.
-pub fn fill(types: &mut [Type], defaults: &Defaults) {
+pub fn fill(types: &mut [Type], defaults: &Defaults) -> Result<(), SchemaError> {
     let mut writer = Writer {
         types,
         defaults,
-        work_left: MAX_WORK,
+        work: 0,
         out: Vec::new(),
     };
     let mut encoded = Vec::new();
@@ -36,6 +37,10 @@ pub fn fill(types: &mut [Type], defaults: &Defaults) {
             }
         }
     }
+    if writer.work > MAX_WORK {
+        let problem = format!("its defaults come to more than {} MiB", MAX_WORK >> 20);
+        return Err(SchemaError::Invalid(problem));
+    }
     let fields = types.iter_mut().flat_map(|compiled| match compiled {
         Type::Record(record) => record.fields.as_mut_slice(),
         _ => &mut [],
@@ -43,21 +48,26 @@ pub fn fill(types: &mut [Type], defaults: &Defaults) {
     for (field, bytes) in fields.zip(encoded) {
         field.when_absent = bytes;
     }
+    Ok(())
 }
 
 struct Writer<'a> {
     types: &'a [Type],
     defaults: &'a Defaults<'a>,
-    work_left: usize,
+    work: usize,
     out: Vec<u8>,
 }
 
 impl Writer<'_> {
     fn write(&mut self, id: TypeId, value: &Value, depth: usize) -> Option<()> {
         let depth = Some(depth + 1).filter(|&depth| depth <= MAX_DEPTH)?;
-        self.spend(value.as_str().map_or(0, str::len) + 1)?;
+        self.spend(1)?;
         match &self.types[id] {
-            Type::Scalar(scalar) => write_scalar(scalar, value, &mut self.out)?,
+            Type::Scalar(scalar) => {
+                let text = value.as_str().filter(|_| !matches!(scalar, Scalar::Null));
+                self.spend(text.map_or(0, str::len))?;
+                write_scalar(scalar, value, &mut self.out)?;
+            }
             Type::Array(items) => {
                 let elements = value.as_array()?;
                 start_block(elements.len(), &mut self.out);
@@ -98,8 +108,8 @@ impl Writer<'_> {
     }
 
     fn spend(&mut self, work: usize) -> Option<()> {
-        self.work_left = self.work_left.checked_sub(work)?;
-        Some(())
+        self.work += work;
+        (self.work <= MAX_WORK).then_some(())
     }
 }
 

@@ -75,8 +75,16 @@ impl Encoder {
         if let Err(Failed) = walk.value(node, plan.root, Latitude::Nearest) {
             return Err(walk.explain());
         }
-        // Confluent's serializers leave out the length where the whole schema is `bytes`.
-        if let Type::Scalar(Scalar::Bytes) = plan.types[plan.root] {
+        // Confluent's serializers leave out the length where the whole schema is `bytes`,
+        // whatever its logical type.
+        if let Type::Scalar(
+            Scalar::Bytes
+            | Scalar::BigDecimal
+            | Scalar::Decimal {
+                fixed_size: None, ..
+            },
+        ) = plan.types[plan.root]
+        {
             let continued = out[start..].iter().take_while(|&&byte| byte >= 0x80);
             out.drain(start..=start + continued.count());
         }

@@ -2,6 +2,7 @@
 
 mod compile;
 mod defaults;
+mod dialect;
 mod encode;
 mod fit;
 #[cfg(test)]

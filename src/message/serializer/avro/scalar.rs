@@ -11,8 +11,8 @@ use crate::message::serializer::decimal::{
 
 const CONVERTED: Reason = "the value would have to be converted";
 const NOT_A_UUID: Reason = "the text is not a UUID of 36 characters";
-const MISPLACED_DECIMAL: Reason = "the schema has the field's logicalType beside its type, where \
-    Avro ignores it; move logicalType, precision and scale inside its type";
+const MISPLACED_DECIMAL: Reason = "Avro ignores this field's decimal; the schema needs logicalType \
+    inside its type, with a precision and a scale that is no larger, both as numbers";
 const WRONG_LENGTH: Reason = "the value's length in bytes is not the type's";
 
 /// How far a value may be changed. A union tries its branches at each level in turn.

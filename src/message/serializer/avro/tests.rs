@@ -23,7 +23,13 @@ pub fn encode(schema: &Json, input: &str) -> Result<Vec<u8>, String> {
 }
 
 /// By apache-avro, which must use up the bytes.
-pub fn read(schema: &Json, mut bytes: &[u8]) -> Avro {
+pub fn read(schema: &Json, bytes: &[u8]) -> Avro {
+    let mut framed = Vec::new();
+    if schema["type"] == "bytes" {
+        super::wire::write_size(bytes.len(), &mut framed);
+    }
+    framed.extend(bytes);
+    let mut bytes = framed.as_slice();
     let schema = Schema::parse(schema.clone()).unwrap();
     let reader = GenericDatumReader::builder(&schema).build().unwrap();
     let value = reader.read_value(&mut bytes).unwrap();
@@ -367,6 +373,7 @@ fn referenced_types_resolve_even_when_nested_in_a_reference() {
 fn a_schema_of_only_bytes_has_no_length_as_in_confluents_format() {
     let bytes = encode_built(&json!("bytes"), |tree| tree.bytes(&[0x80; 200]));
     assert_eq!(bytes, Ok(vec![0x80; 200]));
+    assert_eq!(encode(&money(), "1.27"), Ok(vec![127]));
 }
 
 #[test]

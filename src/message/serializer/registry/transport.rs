@@ -1,22 +1,20 @@
 //! One call to the registry: servers in turn, retries, and the meaning of each status.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 
+use super::settings::{Login, RegistrySettings, RegistryUrl};
 use crate::input::fields::BindError;
-use crate::message::serializer::http::{HttpClient, HttpReply, basic_authorization};
-use crate::message::serializer::settings::{RegistrySettings, RegistryUrl};
+use crate::message::serializer::http::{
+    HttpClient, HttpError, HttpReply, Token, TokenSource, basic_authorization,
+};
 
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
-/// The pause before each round of tries.
-const PAUSES: [Duration; 3] = [
-    Duration::ZERO,
-    Duration::from_millis(250),
-    Duration::from_secs(1),
-];
+/// A token with less time left is not used for another request.
+const TOKEN_MARGIN_MS: i64 = 30_000;
 const CONTENT_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 const MAX_QUOTED_CHARACTERS: usize = 400;
 
@@ -42,29 +40,26 @@ impl<T> Answer<T> {
 }
 
 pub struct Transport {
+    pub settings: RegistrySettings,
     client: HttpClient,
-    servers: Vec<(RegistryUrl, Option<SecretString>)>,
+    token: Mutex<Option<Token>>,
     /// The server that answered last, so that a dead one is waited for only once.
     preferred: AtomicUsize,
 }
 
 impl Transport {
-    pub fn new(settings: &RegistrySettings) -> Result<Self, BindError> {
-        let client = HttpClient::new(&settings.tls, REQUEST_TIMEOUT).map_err(|error| {
-            BindError::new(format!("the registry's TLS settings are faulty: {error}"))
-        })?;
-        let authorization = |url: &RegistryUrl| {
-            let basic = settings.basic_auth.as_ref().or(url.credentials.as_ref());
-            let bearer = |token: &SecretString| format!("Bearer {}", token.expose_secret()).into();
-            basic
-                .map(|credentials| basic_authorization(credentials.expose_secret()))
-                .or_else(|| settings.bearer_token.as_ref().map(bearer))
-        };
-        let servers = settings.urls.iter();
-        let servers = servers.map(|url| (url.clone(), authorization(url)));
+    pub fn new(mut settings: RegistrySettings) -> Result<Self, BindError> {
+        let client =
+            HttpClient::new(&settings.tls, settings.patience.timeout).map_err(|error| {
+                BindError::new(format!("the registry's TLS settings are faulty: {error}"))
+            })?;
+        // Without it, Confluent's registry hides the rules that encrypt a whole message.
+        let asks_for_all = ("Confluent-Accept-Unknown-Properties", "true".into());
+        settings.headers.push(asks_for_all);
         Ok(Self {
+            settings,
             client,
-            servers: servers.collect(),
+            token: Mutex::default(),
             preferred: AtomicUsize::new(0),
         })
     }
@@ -75,93 +70,153 @@ impl Transport {
         path: &str,
         body: Option<&str>,
     ) -> Result<Answer<T>, BindError> {
-        let mut outage = String::from("has no URL");
+        let patience = self.settings.patience;
+        let (mut tries, mut pause) = (1, patience.first_pause);
+        loop {
+            let mut asked_pause = Duration::ZERO;
+            let mut outage = match self.ask_in_turn(path, body, &mut asked_pause) {
+                Err(error) if error.is_outage() => error,
+                outcome => return outcome,
+            };
+            if tries > patience.retries {
+                outage.problem += &format!(" (try {tries} of {tries})");
+                return Err(outage);
+            }
+            std::thread::sleep(pause.max(asked_pause).min(patience.longest_pause));
+            (tries, pause) = (tries + 1, pause.saturating_mul(2));
+        }
+    }
+
+    /// The first answer of any server. Otherwise an outage, if one of them may come back.
+    fn ask_in_turn<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: Option<&str>,
+        asked_pause: &mut Duration,
+    ) -> Result<Answer<T>, BindError> {
+        let RegistrySettings { urls, headers, .. } = &self.settings;
+        let content = body.map(|body| (CONTENT_TYPE, body));
         let first = self.preferred.load(Ordering::Relaxed);
-        for pause in PAUSES {
-            std::thread::sleep(pause);
-            let in_turn = self.servers.iter().enumerate().cycle().skip(first);
-            for (index, (url, authorization)) in in_turn.take(self.servers.len()) {
-                let content = body.map(|body| (CONTENT_TYPE, body));
-                let address = format!("{url}/{path}");
-                outage = match self.client.send(&address, authorization.as_ref(), content) {
-                    Ok(reply) if reply.is_outage() => {
-                        format!("at {url} answers with HTTP {}", reply.status)
-                    }
-                    Ok(reply) => {
-                        log::debug!("{address}: HTTP {}", reply.status);
-                        self.preferred.store(index, Ordering::Relaxed);
-                        return Ok(interpret(url, authorization.is_some(), &reply));
-                    }
-                    Err(error) if error.is_outage => format!("at {url} cannot be reached: {error}"),
-                    Err(error) => return Err(unusable(url, &error.problem)),
-                };
-                log::info!("the schema registry {outage}");
+        let mut worst = BindError::new("the schema registry has no URL");
+        for (index, url) in urls.iter().enumerate().cycle().skip(first).take(urls.len()) {
+            let (address, login) = (format!("{url}/{path}"), self.authorization(url)?);
+            let failure = match self.client.send(&address, login.as_ref(), headers, content) {
+                Ok(reply) if reply.is_outage() => {
+                    *asked_pause = reply.retry_after.unwrap_or_default().max(*asked_pause);
+                    outage(url, &format!("answers with HTTP {}", reply.status))
+                }
+                Ok(reply) => {
+                    log::debug!("{address}: HTTP {}", reply.status);
+                    self.preferred.store(index, Ordering::Relaxed);
+                    return Ok(self.interpret(url, &reply));
+                }
+                Err(error) => unreachable(url, &error),
+            };
+            log::info!("{}", failure.problem);
+            if !worst.is_outage() {
+                worst = failure;
             }
         }
-        let problem = format!("the schema registry {outage} ({} tries)", PAUSES.len());
-        Err(BindError::outage(problem).fix("check -SRU, or run again when the registry is back"))
+        Err(worst)
+    }
+
+    fn authorization(&self, url: &RegistryUrl) -> Result<Option<SecretString>, BindError> {
+        let bearer = |token: &SecretString| format!("Bearer {}", token.expose_secret()).into();
+        let basic = |login: &SecretString| basic_authorization(login.expose_secret());
+        Ok(match &self.settings.login {
+            Some(Login::Basic(login)) => Some(basic(login)),
+            Some(Login::Bearer(token)) => Some(bearer(token)),
+            Some(Login::OAuth(source)) => Some(bearer(&self.fresh_token(source)?)),
+            None => url.credentials.as_ref().map(basic),
+        })
+    }
+
+    fn fresh_token(&self, source: &TokenSource) -> Result<SecretString, BindError> {
+        let mut held = self.token.lock().unwrap_or_else(PoisonError::into_inner);
+        let needed_until = jiff::Timestamp::now().as_millisecond() + TOKEN_MARGIN_MS;
+        let token = match held.take().filter(|it| it.expires_ms > needed_until) {
+            Some(token) => token,
+            None => source.fetch().map_err(|error| {
+                let problem = format!("for the schema registry, {error}");
+                match error.is_outage {
+                    true => BindError::outage(problem).fix(error.fix),
+                    false => BindError::new(problem).fix(error.fix),
+                }
+            })?,
+        };
+        Ok(held.insert(token).value.clone())
+    }
+
+    fn interpret<T: DeserializeOwned>(&self, url: &RegistryUrl, reply: &HttpReply) -> Answer<T> {
+        // Only what the registry says about a schema is quoted: other replies may echo credentials.
+        let (problem, fix) = match reply.status {
+            200..=299 => match serde_json::from_slice(&reply.body) {
+                Ok(found) => return Answer::Found(found),
+                Err(_) => (
+                    "sent a reply that is not of Confluent's API".to_owned(),
+                    "check the path of the URL; Apicurio's ends in /apis/ccompat/v6 or v7",
+                ),
+            },
+            404 => return Answer::Missing,
+            300..=399 => (
+                "redirects, and redirects are not followed".to_owned(),
+                "give the final URL in -SRU",
+            ),
+            401 => match (&self.settings.login, &url.credentials) {
+                (None, None) => ("needs credentials".to_owned(), "add -SRA user:password"),
+                (None | Some(Login::Basic(_)), _) => (
+                    "refused the credentials".to_owned(),
+                    "check the user and password in -SRA",
+                ),
+                _ => (
+                    "refused the bearer token".to_owned(),
+                    "check its issuer and scope, bearer.auth.logical.cluster and \
+                 bearer.auth.identity.pool.id",
+                ),
+            },
+            403 => (
+                "denies access".to_owned(),
+                "ask for the right to read the subject, and for -REG to write it",
+            ),
+            409 => (
+                format!("finds the schema incompatible{}", explanation(reply)),
+                "make it compatible with the subject's versions, or use another subject",
+            ),
+            422 => (
+                format!("refused the request{}", explanation(reply)),
+                "correct the schema, or drop -REG if the registry is read-only",
+            ),
+            _ => (
+                "refused the request".to_owned(),
+                "check -SRU, and drop -REG if the registry is read-only",
+            ),
+        };
+        let problem = format!(
+            "the schema registry at {url} {problem} (HTTP {})",
+            reply.status
+        );
+        Answer::Refused(BindError::new(problem).fix(fix))
     }
 }
 
-fn unusable(url: &RegistryUrl, problem: &str) -> BindError {
-    BindError::new(format!(
-        "cannot use the schema registry at {url}: {problem}"
-    ))
-    .fix(if problem.starts_with("TLS") {
-        "check that the server speaks https under this name, and give its authority in \
-             schema.registry.ssl.truststore.location and any client certificate in \
-             schema.registry.ssl.keystore.location"
-    } else {
-        "check -SRU"
-    })
+fn outage(url: &RegistryUrl, problem: &str) -> BindError {
+    BindError::outage(format!("the schema registry at {url} {problem}"))
+        .fix("check -SRU, or run again when the registry is back")
 }
 
-fn interpret<T: DeserializeOwned>(
-    url: &RegistryUrl,
-    has_credentials: bool,
-    reply: &HttpReply,
-) -> Answer<T> {
-    // Only what the registry says about a schema is quoted: other replies may echo credentials.
-    let (problem, fix) = match reply.status {
-        200..=299 => match serde_json::from_slice(&reply.body) {
-            Ok(found) => return Answer::Found(found),
-            Err(_) => (
-                "sent a reply that is not of Confluent's API".to_owned(),
-                "check the path of the URL; Apicurio's ends in /apis/ccompat/v6 or v7",
-            ),
-        },
-        404 => return Answer::Missing,
-        300..=399 => (
-            "redirects, and redirects are not followed".to_owned(),
-            "give the final URL in -SRU",
-        ),
-        401 if has_credentials => (
-            "refused the credentials".to_owned(),
-            "check the user and password in -SRA",
-        ),
-        401 => ("needs credentials".to_owned(), "add -SRA user:password"),
-        403 => (
-            "denies access".to_owned(),
-            "ask for the right to read the subject, and for -REG to write it",
-        ),
-        409 => (
-            format!("finds the schema incompatible{}", explanation(reply)),
-            "make it compatible with the subject's versions, or use another subject",
-        ),
-        422 => (
-            format!("refused the request{}", explanation(reply)),
-            "correct the schema, or drop -REG if the registry is read-only",
-        ),
-        _ => (
-            "refused the request".to_owned(),
-            "check -SRU, and drop -REG if the registry is read-only",
-        ),
+fn unreachable(url: &RegistryUrl, error: &HttpError) -> BindError {
+    if error.is_outage {
+        return outage(url, &format!("cannot be reached: {error}"));
+    }
+    let fix = match error.problem.starts_with("TLS") {
+        true => {
+            "check that the server speaks https under this name, and give its root authority in \
+             schema.registry.ssl.truststore.location and any client certificate in \
+             schema.registry.ssl.keystore.location"
+        }
+        false => "check -SRU",
     };
-    let problem = format!(
-        "the schema registry at {url} {problem} (HTTP {})",
-        reply.status
-    );
-    Answer::Refused(BindError::new(problem).fix(fix))
+    BindError::new(format!("cannot use the schema registry at {url}: {error}")).fix(fix)
 }
 
 fn explanation(reply: &HttpReply) -> String {

@@ -145,6 +145,13 @@ fn pkcs12_needs_its_password_and_its_whole_length() {
 }
 
 #[test]
+fn a_jceks_store_is_named() {
+    let mut bytes = java_store("store", "key");
+    bytes[..4].fill(0xce);
+    assert_eq!(open(&bytes, Some("store"), None), Err(StoreFault::Jceks));
+}
+
+#[test]
 fn jks_tells_its_two_passwords_apart() {
     let bytes = java_store("store", "key");
     assert_eq!(

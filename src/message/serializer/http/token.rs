@@ -3,16 +3,13 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use crate::message::serializer::http::{
-    HttpClient, HttpError, HttpReply, TlsMaterial, basic_authorization,
-};
+use super::{HttpClient, HttpError, HttpReply, REQUEST_TIMEOUT, TlsMaterial, basic_authorization};
 
 const MAX_TOKEN_BYTES: u64 = 1 << 20;
 /// For a token that does not say when it expires.
@@ -53,7 +50,6 @@ pub struct ClientCredentials {
     /// Encodes the id and the secret as RFC 6749 asks. Java does so only on request.
     pub encode_credentials: bool,
     pub tls: TlsMaterial,
-    pub timeout: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -84,13 +80,13 @@ impl TokenError {
     }
 }
 
-const CHECK_URL: &str = "check sasl.oauthbearer.token.endpoint.url";
+const CHECK_URL: &str = "check the URL of the token endpoint or file";
 
 impl From<HttpError> for TokenError {
     fn from(error: HttpError) -> Self {
         let fix = if error.problem.contains("certificate") {
             "add the endpoint's certificate authority with the option ssl.truststore.location \
-             in the JAAS entry, or with https.ca.location"
+             in the JAAS entry, or for the registry's token to schema.registry.ssl.truststore.location"
         } else {
             CHECK_URL
         };
@@ -150,9 +146,10 @@ impl ClientCredentials {
             Some(scope) => format!("grant_type=client_credentials&scope={}", encode(scope)),
             None => "grant_type=client_credentials".into(),
         };
-        HttpClient::new(&self.tls, self.timeout)?.send(
+        HttpClient::new(&self.tls, REQUEST_TIMEOUT)?.send(
             self.url.expose_secret(),
             Some(&authorization),
+            &[],
             Some(("application/x-www-form-urlencoded", &form)),
         )
     }
@@ -202,7 +199,7 @@ fn read_file(path: &Path) -> Result<String, TokenError> {
     Ok(text.trim().into())
 }
 
-/// `None` for a token that is not a JWT. Only the broker verifies it.
+/// `None` for a token that is not a JWT. Only the server verifies it.
 fn claims(token: &str) -> Option<Value> {
     let payload = token.split('.').nth(1)?.trim_end_matches('=');
     serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(payload).ok()?).ok()
@@ -236,8 +233,11 @@ mod tests {
     }
 
     fn reply(status: u16, body: &str) -> Result<(String, Option<i64>), TokenError> {
-        let body = body.into();
-        read_reply(&HttpReply { status, body })
+        read_reply(&HttpReply {
+            status,
+            body: body.into(),
+            retry_after: None,
+        })
     }
 
     #[test]
