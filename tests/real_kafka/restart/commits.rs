@@ -111,7 +111,7 @@ fn an_expired_chunk_invites_a_rerun_and_an_expired_load_asks_for_chunks() {
     ] {
         let job = Job::of_numbers(25, &format!("-LID day {commands}"));
         let run = job.supervise("-AP transaction.timeout.ms=1500", |mut run| {
-            let held = run.at(Point::Checkpoint, 0);
+            let held = run.at(Point::Commit, 0);
             run.signal("STOP");
             job.topic.settle();
             run.signal("CONT");
