@@ -46,6 +46,8 @@ pub struct Block {
     pub blank: u64,
     /// Bytes taken from the file since the last block, before unpacking.
     pub stored_bytes: u64,
+    /// Whether the end of the file had been met when the block was cut.
+    pub has_met_end: bool,
     pub(super) frames: Vec<Frame>,
     /// The number of the first line, where records are lines.
     pub(super) first_line: Option<u64>,

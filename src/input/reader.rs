@@ -65,6 +65,7 @@ impl Reader {
         let size = advanced.map_err(|fault| self.locate(fault, true))?;
         self.buffer.hand_over(size, &mut block.bytes);
         block.end = self.cutter.position();
+        block.has_met_end = self.buffer.at_end;
         block.blank = std::mem::take(&mut self.blank);
         // What is read ahead counts for later blocks, so that a throttled load shows its true progress.
         self.stored_ahead += self.buffer.stream.take_stored_count();

@@ -1,10 +1,18 @@
 //! The caller's handle on a running job.
 
+use std::convert::Infallible;
 use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender};
+use tokio::sync::Notify;
 
 use crate::delivery::Stop;
+
+/// A caller need not poll its future all the time.
+const CALLER_WAIT: Duration = Duration::from_secs(1);
 
 /// Stops a job, shows its progress, and takes what it writes to standard output.
 ///
@@ -14,6 +22,8 @@ pub struct Control {
     pub(super) stop: Stop,
     progress: Arc<Mutex<Progress>>,
     output: Arc<Mutex<dyn Write + Send>>,
+    question: Arc<Notify>,
+    answers: (Sender<()>, Receiver<()>),
 }
 
 /// How far the current pass over the input has come.
@@ -40,6 +50,8 @@ impl Control {
             stop: Stop::default(),
             progress: Arc::default(),
             output: Arc::new(Mutex::new(output)),
+            question: Arc::default(),
+            answers: crossbeam_channel::bounded(1),
         }
     }
 
@@ -52,6 +64,26 @@ impl Control {
     /// How far the job has come.
     pub fn progress(&self) -> Progress {
         *lock(&self.progress)
+    }
+
+    /// Also true for a signal that has reached the process and not yet the job, since this first
+    /// lets the caller's task run.
+    pub(super) fn was_stopped_by_now(&self) -> bool {
+        let _stale = self.answers.1.try_recv();
+        self.question.notify_one();
+        let _ = self.answers.1.recv_timeout(CALLER_WAIT);
+        self.stop.is_requested()
+    }
+
+    /// The other end of [`Self::was_stopped_by_now`], which runs in the caller's task.
+    pub(super) async fn answer(&self) -> Infallible {
+        loop {
+            self.question.notified().await;
+            // In one turn the runtime looks for signals, and in the next the caller acts on them.
+            tokio::task::yield_now().await;
+            tokio::task::yield_now().await;
+            let _ = self.answers.0.try_send(());
+        }
     }
 
     pub(super) fn update(&self, change: impl FnOnce(&mut Progress)) {

@@ -38,14 +38,17 @@ use worker::on_thread;
 
 /// Sends the job's input to Kafka. A failure is part of the report, which also says what stands.
 pub async fn load(job: &Job, control: &Control) -> Report {
-    run(job, control, |job, control, report| match job.purpose {
+    let load = run(job, control, |job, control, report| match job.purpose {
         Purpose::Load => load::load(job, control, report),
         _ => Err(Failure::configuration(
             "this job was not validated for a load",
             "validate it with Purpose::Load",
         )),
-    })
-    .await
+    });
+    tokio::select! {
+        report = load => report,
+        never = control.answer() => match never {},
+    }
 }
 
 /// Writes the job's messages to the control's output, one JSON line each. It sends nothing,

@@ -23,7 +23,7 @@ impl Load<'_> {
     pub(super) fn send_step(&mut self, plan: &StepPlan, mut feed: Feed) -> Result<(), Failure> {
         let judges_totals = !needs_first_pass(self.job, plan, self.is_whole);
         let mut audit = Audit::new(plan, judges_totals, self.cursor.rejected);
-        let is_resumed = self.cursor.is_inside_step();
+        let (is_resumed, has_pipe) = (self.cursor.is_inside_step(), !plan.can_reread());
         self.sender
             .keep_acknowledgements(plan.step.receipts.is_some());
         loop {
@@ -31,6 +31,11 @@ impl Load<'_> {
             self.open.counts.read += parcel.records_read();
             self.open.counts.omitted += parcel.omitted;
             self.control.advance(&parcel);
+            // A signal to a whole pipeline ends the writer too, maybe in the middle of a record.
+            let ends_pipe = has_pipe && (parcel.block.has_met_end || !parcel.has_block);
+            if ends_pipe && !parcel.ends_step && self.control.was_stopped_by_now() {
+                return Err(Failure::stopped());
+            }
             let (job, targets, sender) = (self.job, &mut self.targets, &mut self.sender);
             audit.admit(&mut parcel, &mut self.router, &mut |topic| {
                 targets.look_up(job, topic, true, sender)
