@@ -50,6 +50,11 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation, Exceptions> {
             .find(|it| it.name == long && (!it.choices.is_empty() || attached.is_none()));
         // Like a command's name, a long option is never a value: the shell may have eaten that.
         match switch.filter(|_| !is_value || option.starts_with("--")) {
+            Some(topic)
+                if subcommand == Subcommand::Help && !topic.subcommands.contains(&subcommand) =>
+            {
+                invocation.words.push(argument)
+            }
             None if !is_value && looks_like_option(option) => faults.push(unknown(option)),
             None => {
                 is_value = !is_value && subcommand != Subcommand::Help && awaits_text(text);

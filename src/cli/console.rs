@@ -5,11 +5,12 @@ use std::env;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use kput::command::Exceptions;
+use kput::command::{Exceptions, help};
 use kput::job::ReturnCode;
 
 /// The width of text that goes to a file or a pipe.
 const LOG_WIDTH: usize = 120;
+const HANG: &str = "  ";
 
 /// Writes lines to standard error. If that fails there is nobody left to tell.
 pub fn tell(text: impl Display) {
@@ -28,7 +29,24 @@ pub fn tell_exceptions(exceptions: &Exceptions) {
 }
 
 fn tell_verbatim(text: &str) {
-    let _ = io::stderr().write_all(with_line_end(text).as_bytes());
+    let text = match terminal_size::terminal_size_of(io::stderr()) {
+        Some((width, _)) => text.lines().map(|line| fit(line, width.0.into())).collect(),
+        None => with_line_end(text),
+    };
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Breaks a line between words, unless it holds a command to paste.
+fn fit(line: &str, width: usize) -> String {
+    let words = line.trim_start_matches(' ');
+    let indent = &line[..line.len() - words.len()];
+    let is_whole =
+        line.contains("`kafka-") || line.contains(" && ") || help::wrap(line, width).len() == 1;
+    if is_whole {
+        return format!("{line}\n");
+    }
+    let lines = help::wrap(words, width.saturating_sub(indent.len() + HANG.len()));
+    format!("{indent}{}\n", lines.join(&format!("\n{indent}{HANG}")))
 }
 
 /// Writes what was asked for to standard output. A reader that has seen enough is no fault.

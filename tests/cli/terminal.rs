@@ -95,6 +95,7 @@ fn version_and_help_go_to_standard_output() {
     assert_eq!(help(&["-TID", "--help"]), help(&["help", "-TID"]));
     assert_eq!(help(&["-SRV", "b:1", "-TP", "--help"]), help(&["help"]));
     assert_eq!(help(&["reset", "--help"]), help(&["help", "reset"]));
+    assert!(help(&["help", "--columns"]).contains("73 to 80"));
 }
 
 #[test]
@@ -317,6 +318,20 @@ fn check_fits_a_narrow_terminal() {
 }
 
 #[test]
+fn reports_and_exceptions_break_between_words_on_a_terminal() {
+    let folder = Folder::new();
+    for (rest, code) in [("-IF gone", 8), ("-LID a", 12)] {
+        let mut command = folder.command(&[LOAD, rest]);
+        command.env("NO_COLOR", "1");
+        let shown = Terminal::start(command, 40).finish(code);
+        assert!(
+            shown.contains("fix:") && shown.lines().all(|line| line.len() <= 40),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
 fn a_long_run_shows_progress_on_a_terminal() {
     let folder = Folder::new();
     let mut command = folder.command(&[LOAD]);
@@ -371,6 +386,18 @@ fn a_signal_ends_a_load_with_a_report() {
         Run::from(child.wait_with_output().unwrap())
             .ends_with(20)
             .says("signal");
+    }
+}
+
+#[test]
+fn a_signal_that_ends_the_writer_too_is_not_taken_for_the_end_of_the_input() {
+    let folder = Folder::new();
+    for _ in 0..10 {
+        let mut child = signalled(&mut folder.command(&[LOAD, "-ACKFILE -"]), Signal::TERM);
+        let _ = child.stdin.take().unwrap().write_all(b"half a rec");
+        Run::from(child.wait_with_output().unwrap())
+            .ends_with(20)
+            .says("stands in Kafka: 1 record");
     }
 }
 

@@ -9,8 +9,7 @@ mod wrap;
 pub use completions::completions;
 pub use manual::{man_page, markdown};
 pub use terminal::{overview, topic};
-
-pub(crate) use wrap::wrap;
+pub use wrap::wrap;
 
 use super::table::{Kind, Level, Name};
 use super::usage::{Subcommand, Switch};

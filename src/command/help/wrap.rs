@@ -1,11 +1,11 @@
 //! Word wrapping.
 
 /// `text` in lines of at most `width` characters. A longer word gets a line of its own.
-pub(crate) fn wrap(text: &str, width: usize) -> Vec<String> {
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     let mut used = 0;
     for word in text.split(' ') {
-        let length = word.chars().count();
+        let length = shown_length(word);
         match lines.last_mut() {
             Some(line) if used + 1 + length <= width => {
                 line.push(' ');
@@ -19,4 +19,12 @@ pub(crate) fn wrap(text: &str, width: usize) -> Vec<String> {
         }
     }
     lines
+}
+
+/// Colours, which run from an escape to an `m`, take no room.
+fn shown_length(word: &str) -> usize {
+    let mut pieces = word.split('\u{1b}');
+    let plain = pieces.next().into_iter();
+    let coloured = pieces.filter_map(|piece| Some(piece.split_once('m')?.1));
+    plain.chain(coloured).flat_map(str::chars).count()
 }
