@@ -37,21 +37,21 @@ impl Exception {
 
     /// Puts the carets under `span`.
     #[must_use]
-    pub fn at(mut self, span: &Span) -> Self {
+    pub(crate) fn at(mut self, span: &Span) -> Self {
         self.0.span = Some(span.clone());
         self
     }
 
     /// Marks another place that takes part in the fault.
     #[must_use]
-    pub fn also(mut self, span: &Span, label: impl Into<String>) -> Self {
+    pub(crate) fn also(mut self, span: &Span, label: impl Into<String>) -> Self {
         self.0.related.push((span.clone(), label.into()));
         self
     }
 
     /// States the rule that is broken.
     #[must_use]
-    pub fn rule(mut self, rule: impl Into<String>) -> Self {
+    pub(crate) fn rule(mut self, rule: impl Into<String>) -> Self {
         self.0.rule = Some(rule.into());
         self
     }

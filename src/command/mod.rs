@@ -32,9 +32,9 @@ mod value;
 use std::ffi::OsString;
 
 pub use exception::{Exception, Exceptions};
-pub use excerpt::printable;
+pub(crate) use excerpt::printable;
 pub use script::{Case, Command, Form, MapRunner, Retry, Script, Step, Trace, TraceLevel, Value};
-pub use secrets::{MASK, is_secret_property, mask_url_credentials};
+pub(crate) use secrets::{MASK, is_secret_property, mask_url_credentials};
 pub use source::{Source, Span};
 pub use table::{Entry, Group, Kind, Level, Name};
 pub use usage::{Subcommand, Switch};

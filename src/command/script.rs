@@ -252,7 +252,7 @@ impl Command {
 
     /// The place of a byte range of [`Self::text`], or of the whole value if symbols or
     /// doubled quotes have moved it.
-    pub fn part(&self, range: Range<usize>) -> Span {
+    pub(crate) fn part(&self, range: Range<usize>) -> Span {
         if self.value_span.text() != self.text {
             return self.value_span.clone();
         }

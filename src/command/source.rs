@@ -22,10 +22,10 @@ struct Shared {
 
 impl Source {
     /// The label of the source that holds a program's arguments.
-    pub const COMMAND_LINE: &str = "command line";
+    pub(crate) const COMMAND_LINE: &str = "command line";
 
     /// A source that is shown as `label`, usually its path.
-    pub fn new(label: impl Into<String>, text: impl Into<String>) -> Self {
+    pub(crate) fn new(label: impl Into<String>, text: impl Into<String>) -> Self {
         Self(Arc::new(Shared {
             label: label.into(),
             text: text.into(),
@@ -45,7 +45,7 @@ impl Source {
     }
 
     /// The place of a byte range, widened to whole characters and kept within the text.
-    pub fn span(&self, range: Range<usize>) -> Span {
+    pub(crate) fn span(&self, range: Range<usize>) -> Span {
         Span {
             source: self.clone(),
             range: self.clamp(range),
@@ -53,7 +53,7 @@ impl Source {
     }
 
     /// Hides a byte range in every excerpt, also those of exceptions made earlier.
-    pub fn mask(&self, range: Range<usize>) {
+    pub(crate) fn mask(&self, range: Range<usize>) {
         let range = self.clamp(range);
         if !range.is_empty() {
             self.masks().push(range);
@@ -142,11 +142,11 @@ impl Span {
     }
 
     /// Hides this place in every excerpt.
-    pub fn mask(&self) {
+    pub(crate) fn mask(&self) {
         self.source.mask(self.range());
     }
 
-    pub(super) fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         &self.source.text()[self.range()]
     }
 

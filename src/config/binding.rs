@@ -45,12 +45,16 @@ pub fn bind_early(step: &Step, context: &mut Context) {
     }
 }
 
-fn bind(step: &Step, preamble: &Preamble, context: &Context) -> Vec<BindError> {
+fn bind(step: &Step, preamble: &Preamble, context: &mut Context) -> Vec<BindError> {
     let (purpose, has_registry) = (context.purpose, context.producer.names_registry);
     let mut decoder = match Decoder::new(&step.input, preamble) {
         Ok(decoder) => decoder,
         Err(errors) => return errors,
     };
+    context
+        .findings
+        .exceptions
+        .extend(step.lost_dollars(&mut decoder));
     let mut mapping = step.mapping.clone();
     let cases = mapping.cases.iter_mut().map(|case| &mut case.rule);
     for rule in cases.chain([&mut mapping.base]) {

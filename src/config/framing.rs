@@ -55,9 +55,7 @@ pub fn resolve(
         "VBS" => variable(VariableFormat::Vbs),
         "CPY" => Framing::Copybook,
         "WHOLE" => Framing::Whole,
-        _ => scope
-            .get(Name::Delimiter)
-            .map_or(Framing::Lines, |it| delimited(it, context)),
+        _ => scope.get(Name::Delimiter).map_or(Framing::Lines, delimited),
     };
     judge(&framing, scope, context);
     framing
@@ -118,29 +116,10 @@ fn fixed(scope: Scope, copybook_length: Option<usize>, context: &mut Context) ->
     Framing::Fixed(stated.or(copybook_length).unwrap_or(1))
 }
 
-fn delimited(delimiter: &Command, context: &mut Context) -> Framing {
-    if let Value::Bytes(bytes) = &delimiter.value {
-        return Framing::Delimited(bytes.clone());
-    }
-    notice_backslash(
-        delimiter,
-        "write a control character in hex, as X'0A'",
-        context,
-    );
-    Framing::DelimitedByText(delimiter.text().to_owned())
-}
-
-/// Other tools read `\t` as a tab. Here it is two characters, which the input may well lack.
-pub fn notice_backslash(command: &Command, advice: &str, context: &mut Context) {
-    let text = command.text();
-    if ["\\n", "\\r", "\\t", "\\0", "\\x", "\\u"]
-        .iter()
-        .any(|escape| text.contains(escape))
-    {
-        let name = command.name;
-        context.findings.notice(format!(
-            "the backslash in {name} {text} is an ordinary character; {advice}"
-        ));
+fn delimited(delimiter: &Command) -> Framing {
+    match &delimiter.value {
+        Value::Bytes(bytes) => Framing::Delimited(bytes.clone()),
+        _ => Framing::DelimitedByText(delimiter.text().to_owned()),
     }
 }
 

@@ -76,15 +76,6 @@ fn sources(step: &command::Step, context: &mut Context) -> Vec<Source> {
     }
     context.effect(scope, Name::InputFile, true, &[], "");
     context.show_default(scope, Name::InputFile, "standard input", None);
-    let mut seen = HashSet::new();
-    let mut paths = scope.all(Name::InputFile).filter_map(Command::path);
-    if let Some(path) = paths.find(|path| !seen.insert(*path)) {
-        let notice = format!(
-            "-IF names {} more than once, and each is loaded",
-            path.display()
-        );
-        context.findings.notice(notice);
-    }
     let source = |path: &Path| match path.to_str() {
         Some("-" | "/dev/stdin" | "/dev/fd/0") => Source::StandardInput,
         _ => Source::Pattern(path.to_owned()),
@@ -200,7 +191,6 @@ fn key_separator(command: &Command, context: &mut Context) -> String {
         let fix = "write the text that stands between key and value, as in -KSEP '|'";
         context.fault(Exception::new("-KSEP is empty").at(&command.span).fix(fix));
     }
-    framing::notice_backslash(command, "for a tab, put a real one between quotes", context);
     command.text().to_owned()
 }
 

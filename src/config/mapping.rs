@@ -5,7 +5,6 @@ use super::job::{Purpose, Step};
 use super::serializers::{KEY, VALUE};
 use super::{framing, input, step};
 use crate::command::{self, Exception, Name};
-use crate::input::fields::FieldPath;
 use crate::input::{Charset, Format, InputSettings};
 use crate::message::serializer::SerializerSettings;
 use crate::message::{Case, Expression, MappingSettings, Rule, ValueRule};
@@ -16,7 +15,6 @@ const PLACING_HEADER: u8 = 2;
 /// What all the rules of a step have in common.
 struct Common {
     charset: Charset,
-
     has_key: bool,
     /// Whether data passes as bytes unless a command says otherwise, as it does in the adapter.
     is_opaque: bool,
@@ -81,21 +79,7 @@ pub fn resolve(
         judge_topics(written, context);
     }
     judge_last_case(written, context);
-    note_key_without_dollar(&mapping.base, input, context);
     mapping
-}
-
-/// In a compacted topic, one key for all records leaves only the last of them.
-fn note_key_without_dollar(rule: &Rule, input: &InputSettings, context: &mut Context) {
-    let literal = rule.key.as_ref().and_then(Expression::as_literal);
-    if let Some(name) = literal.filter(|text| text.starts_with(char::is_alphabetic))
-        && !matches!(input.format, Format::Text { .. })
-        && format!("${name}").parse::<FieldPath>().is_ok()
-    {
-        context.findings.notice(format!(
-            "-KEY {name} gives every record the same key; for a field, write -KEY '${name}'"
-        ));
-    }
 }
 
 fn brings_key(input: &InputSettings) -> bool {
@@ -229,9 +213,14 @@ fn judge_topics(written: &command::Step, context: &mut Context) {
     if context.purpose == Purpose::Check {
         context.findings.notice("-TP is missing; a load needs it");
     } else if context.purpose == Purpose::Load {
+        // Other tools name their topic with -t.
+        let fix = match context.job().has(Name::Trace) {
+            true => "add -TP with the topic's name; -T names a trace file",
+            false => "add -TP with the topic's name",
+        };
         let mut missing = Exception::new("-TP is missing")
             .rule("every message needs a topic")
-            .fix("add -TP with the topic's name");
+            .fix(fix);
         if let Some(place) = place {
             missing = missing.at(place);
         }

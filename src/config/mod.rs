@@ -36,6 +36,7 @@ mod mapping;
 mod outputs;
 mod producer;
 mod serializers;
+mod slips;
 mod step;
 mod summary;
 #[cfg(test)]

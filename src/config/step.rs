@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::context::{Context, Scope};
 use super::findings::Row;
 use super::job::{Execution, Output, Purpose, Receipts, Rejects, Step};
-use super::{binding, digest, input, mapping, totals};
+use super::{binding, digest, input, mapping, slips, totals};
 use crate::command::{self, Command, Exception, Form, Name, Span};
 use crate::input::Source;
 
@@ -81,6 +81,7 @@ fn resolve(written: &command::Step, context: &mut Context) -> Step {
     };
     step.input.binary = mapping::sends_records_untouched(&step.mapping, &step.input);
     mapping::judge_target_encoding(scope, &step, context);
+    slips::judge(&step, scope, context);
     step.mapping_digest = digest::of(&step, copybook.as_ref());
     if is_readable {
         binding::bind_early(&step, context);

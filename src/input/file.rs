@@ -227,6 +227,14 @@ impl InputFile {
         }
     }
 
+    /// The device and inode of an ordinary file.
+    pub fn identity(&self) -> Option<(u64, u64)> {
+        match &self.kind {
+            Kind::Path(_, stamp) => stamp.map(|stamp| stamp.identity),
+            _ => None,
+        }
+    }
+
     /// False for standard input and named pipes, which can be opened only once.
     pub fn can_reread(&self) -> bool {
         self.stored_size().is_some()

@@ -6,6 +6,7 @@ use super::failure::Failure;
 use super::plan::StepPlan;
 use super::receipts::Endings;
 use super::totals::{Subtotals, TotalFields};
+use crate::command::Exceptions;
 use crate::input::fields::{BadRecord, Decoder};
 use crate::input::{Block, Preamble};
 use crate::message::serializer::SerializerSettings::{Avro, JsonSchema};
@@ -93,6 +94,10 @@ impl Converter {
             .map(|file| file.name());
         let failure = |errors: Vec<_>| Failure::of_binding(step, name, &errors);
         let mut decoder = Decoder::new(&step.input, preamble).map_err(failure)?;
+        let slips = step.lost_dollars(&mut decoder);
+        if !slips.is_empty() {
+            return Err(Exceptions::from(slips).into());
+        }
         let mapper = Mapper::bind(&step.mapping, &mut decoder, &plan.schemas);
         let totals = TotalFields::bind(&step.totals, &mut decoder);
         // Names that the commands or a schema expect prove that the first row is the header.

@@ -1,5 +1,6 @@
 //! All that is found out before the cluster is contacted: files, headers and schemas.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::checkpoint::{Checkpoint, Cursor};
@@ -68,6 +69,7 @@ impl Plan {
                     "write the data to a file first",
                 ));
             }
+            step.refuse_repeats()?;
             step.bind_early()?;
         }
         Ok(plan)
@@ -177,6 +179,28 @@ impl StepPlan {
             }
             None => error.into(),
         }
+    }
+
+    /// Globs that overlap, or a link such as `latest.csv` beside its file, would double records.
+    fn refuse_repeats(&self) -> Result<(), Failure> {
+        // A hard link is a file in its own right, which only happens to have the same content.
+        let real_path = |file: &InputFile| file.path()?.canonicalize().ok();
+        let mut seen = HashMap::new();
+        for file in self.files.iter().filter(|file| file.identity().is_some()) {
+            if let Some(first) = seen.insert(file.identity(), file)
+                && real_path(first) == real_path(file)
+            {
+                return Err(Failure::configuration(
+                    format!(
+                        "-IF reaches {} a second time, as {}",
+                        first.name(),
+                        file.name()
+                    ),
+                    "name each file once; to load one twice, give each time a -STEP of its own",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Finds unknown columns and unfit schemas in every file, before anything is sent. The header

@@ -193,3 +193,39 @@ fn an_unknown_column_is_located_once_the_header_is_read() {
         .ends_with(12)
         .says("job.card:2:6");
 }
+
+#[test]
+fn a_file_that_the_commands_reach_twice_is_refused() {
+    let folder = Folder::new();
+    folder.write("in/a", "1\n");
+    std::fs::hard_link(folder.path("in/a"), folder.path("in/b")).unwrap();
+    folder
+        .kput(&["preview", "-IF in/*"])
+        .ends_with(0)
+        .says("2 records");
+    folder
+        .kput(&["preview", "-IF in/a -IF ./in/a"])
+        .ends_with(12)
+        .says("a second time");
+    std::os::unix::fs::symlink("b", folder.path("in/latest")).unwrap();
+    folder
+        .kput(&["preview", "-IF in/*"])
+        .ends_with(12)
+        .says("in/b a second time, as in/latest");
+}
+
+#[test]
+fn a_column_without_its_dollar_is_found_in_the_header() {
+    let run = Folder::new().kput_with_input(&["preview", "-FMT csv -KEY id"], "id,name\n1,a\n");
+    assert_eq!(run.ends_with(12).says("write $id").stdout, "");
+}
+
+#[test]
+fn a_file_without_its_command_gets_that_advice() {
+    let folder = Folder::new();
+    folder
+        .write("data", "")
+        .kput(&["-TP", "t", "data"])
+        .ends_with(12)
+        .says("write -IF FILE");
+}

@@ -1,5 +1,7 @@
 //! Reports a word that is no command, and finds the next one without showing a secret.
 
+use std::path::Path;
+
 use super::{Scanner, command_name, names_at, values};
 use crate::command::cursor::Cursor;
 use crate::command::exception::Exception;
@@ -8,6 +10,8 @@ use crate::command::secrets::{may_hold_secret, resembles_password_command};
 use crate::command::syntax::{self, is_dash};
 use crate::command::table::{Kind, Name};
 use crate::command::usage::{Subcommand, Switch};
+
+const FOR_A_FILE: &str = "write -IF FILE to load a file, and @FILE to read a control card";
 
 impl Scanner<'_> {
     pub(super) fn recover(&mut self, cursor: &mut Cursor) {
@@ -85,13 +89,14 @@ impl Scanner<'_> {
                 "give each file its own -IF; put a glob, or a name with blanks, in quotes"
                     .to_owned()
             }
+            _ if Path::new(word).is_file() => FOR_A_FILE.to_owned(),
             (Some(name), ..) if name.entry().kind == Kind::Flag => {
                 format!("{name} takes no value: write it alone, or leave it out")
             }
             (Some(name), ..) => {
                 format!("if it belongs to the value of {name}, put the whole value in quotes")
             }
-            _ => "write -IF FILE to load a file, and @FILE to read a control card".to_owned(),
+            _ => FOR_A_FILE.to_owned(),
         };
         Exception::new("this text belongs to no command")
             .rule("a command starts with a dash, and takes at most one value")

@@ -141,21 +141,6 @@ fn a_separator_may_be_named() {
 }
 
 #[test]
-fn a_backslash_that_looks_like_an_escape_gets_a_notice() {
-    let notices = job(r"-DLM \n").notices;
-    assert!(notices.iter().any(|it| it.contains("X'0A'")), "{notices:?}");
-}
-
-#[test]
-fn a_file_that_is_named_twice_gets_a_notice() {
-    let notices = job("-IF a -IF b -IF a").notices;
-    assert!(
-        notices.iter().any(|it| it.contains("a more than once")),
-        "{notices:?}"
-    );
-}
-
-#[test]
 fn standard_input_is_read_once() {
     assert_eq!(step("-IF -").input.sources, [Source::StandardInput]);
     for commands in ["-IF - -IF /dev/stdin", "-STEP a -TP a -STEP b -TP b"] {

@@ -147,19 +147,6 @@ fn a_serializer_property_overrides_the_command_and_says_so() {
 }
 
 #[test]
-fn a_key_that_may_lack_its_dollar_gets_a_notice() {
-    let is_noted = |commands| {
-        job(commands)
-            .notices
-            .iter()
-            .any(|it| it.contains("-KEY '$id'"))
-    };
-    assert!(is_noted("-FMT csv -KEY id"));
-    assert!(!is_noted("-FMT csv -KEY $id"));
-    assert!(!is_noted("-KEY id"));
-}
-
-#[test]
 fn the_command_table_offers_exactly_the_serializers_that_exist() {
     use crate::command::{Kind, Name};
 

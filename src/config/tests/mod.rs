@@ -3,6 +3,7 @@ mod digest;
 mod input;
 mod mapping;
 mod outputs;
+mod slips;
 
 use std::fs;
 

@@ -1,0 +1,57 @@
+use super::*;
+
+fn notices(commands: &str) -> String {
+    job(commands).notices.join("\n")
+}
+
+#[test]
+fn an_expression_that_the_shell_has_emptied_is_refused() {
+    for [name, value] in [
+        ["-KEY", ""],
+        ["-VAL", ""],
+        ["-KEY", "-ID"],
+        ["-VAL", ".id"],
+        ["-FLD", "id="],
+    ] {
+        let script = command::parse_arguments(["-FMT json", name, value], &Default::default());
+        let faults = validate(script, Purpose::Check).unwrap_err().to_string();
+        assert!(faults.contains("eaten a $"), "{faults}");
+        assert_eq!(problems(&format!("-FMT json {name} '{value}'")), [""; 0]);
+    }
+}
+
+#[test]
+fn the_name_of_a_field_is_text_only_in_quotes() {
+    let problems = |rest: &str| problems(&format!("-FMT csv -COLS id,name {rest}"));
+    assert_eq!(
+        problems("-KEY id"),
+        ["-KEY gives every record the text id, not the field"]
+    );
+    assert_eq!(
+        problems("-FLD who=name"),
+        ["-FLD gives every record the text name, not the field"]
+    );
+    assert_eq!(problems("-KEY 'id' -FLD who=nobody"), [""; 0]);
+    assert!(notices("-FMT json -VAL payload").contains("-VAL '$payload'"));
+}
+
+#[test]
+fn a_backslash_is_not_taken_for_an_escape() {
+    assert_eq!(
+        problems(r"-DLM \n"),
+        ["-DLM: a backslash is an ordinary character"]
+    );
+    assert!(notices(r"-KSEP \t").contains("a real one"));
+}
+
+#[test]
+fn csv_or_json_that_is_read_as_lines_gets_a_notice() {
+    assert!(notices("-IF a.CSV.gz").contains("-FMT csv"));
+    for commands in [
+        "-IF a.csv -FMT text",
+        "-IF a.jsonl",
+        "-IF a.json -RECFM WHOLE",
+    ] {
+        assert!(!notices(commands).contains("-FMT"), "{commands}");
+    }
+}
