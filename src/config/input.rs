@@ -212,7 +212,8 @@ fn columns(command: &Command, context: &mut Context) -> Vec<String> {
     let mut seen = HashSet::new();
     let mut start = 0;
     let mut names = Vec::new();
-    for written in command.text().split(',') {
+    let listed = command.text().strip_suffix(',');
+    for written in listed.unwrap_or(command.text()).split(',') {
         let name = written.trim();
         if name.is_empty() || !seen.insert(name) {
             let problem = match name {
@@ -229,5 +230,7 @@ fn columns(command: &Command, context: &mut Context) -> Vec<String> {
         start += written.len() + 1;
         names.push(name.to_owned());
     }
+    // A last comma stands for a separator at the end of each row.
+    names.extend(listed.map(|_| String::new()));
     names
 }

@@ -10,7 +10,7 @@ pub const BLOCK_SIZE: usize = 256 << 10;
 const PAGE: usize = 4096;
 /// How many times its size a buffer reserves once it outgrows a block.
 const SPARE_ROOM: usize = 8;
-const CTRL_Z: u8 = 0x1a;
+pub const CTRL_Z: u8 = 0x1a;
 
 pub struct Buffer {
     pub stream: Stream,

@@ -1,6 +1,7 @@
 //! Tells from the first bytes of a file that it is not what the commands say, and what it may be.
 //! A finding only ever stops the job: nothing is read in a way that was guessed.
 
+use super::buffer::CTRL_Z;
 use super::error::Fault;
 use super::framing::Alphabet;
 use super::framing::descriptor::{WORD, Walk};
@@ -27,7 +28,13 @@ pub fn is_text(settings: &InputSettings) -> bool {
 
 /// Whether a last Ctrl-Z is the end-of-file mark of DOS, and no data.
 pub fn may_have_end_mark(settings: &InputSettings) -> bool {
-    settings.framing == Framing::Lines
+    let ends_records = match &settings.framing {
+        Framing::Lines => true,
+        Framing::Delimited(bytes) => is_text(settings) && !bytes.contains(&CTRL_Z),
+        Framing::DelimitedByText(text) => is_text(settings) && !text.contains(char::from(CTRL_Z)),
+        _ => false,
+    };
+    ends_records
         && settings.charset.extends_ascii()
         && !settings.binary
         && settings.adapter_header.is_none()
@@ -275,13 +282,27 @@ pub fn check_fixed_size(
     })
 }
 
-/// Refuses lines that end in CR alone, or gives `None` if more bytes would tell.
-pub fn check_line_ends(alphabet: Alphabet, head: &[u8], is_all: bool) -> Result<Option<()>, Fault> {
+/// Whether lines end in CR alone, or `None` if more bytes would tell.
+pub fn ends_lines_in_cr(
+    charset: Charset,
+    head: &[u8],
+    is_all: bool,
+) -> Result<Option<bool>, Fault> {
+    let (alphabet, mut next_line) = (Alphabet::of(charset), Vec::new());
     match alphabet.find(head, 0, b'\n') {
-        Some(_) => Ok(Some(())),
+        Some(_) => Ok(Some(false)),
         None if !is_all => Ok(None),
-        None if alphabet.find(head, 0, b'\r').is_some() => Err(carriage_returns_only()),
-        None => Ok(Some(())),
+        None if charset.extends_ascii()
+            && charset.encode("\u{85}", &mut next_line).is_ok()
+            && memchr::memmem::find(head, &next_line).is_some() =>
+        {
+            let hex: String = next_line.iter().map(|byte| format!("{byte:02X}")).collect();
+            Err(
+                Fault::new("the lines end in NEL, as after a conversion from EBCDIC")
+                    .fix(format!("add -DLM \"X'{hex}'\"")),
+            )
+        }
+        None => Ok(Some(alphabet.find(head, 0, b'\r').is_some())),
     }
 }
 

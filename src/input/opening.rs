@@ -80,9 +80,9 @@ impl Reader {
             file: file.clone(),
             buffer,
             cutter,
-            wrapping: Arc::new(wrapping),
             preamble: Arc::default(),
-            has_lines: settings.framing == Framing::Lines,
+            has_lines: matches!(&wrapping, Wrapping::Ended(end) | Wrapping::Json(end) if end.is_line_end()),
+            wrapping: Arc::new(wrapping),
             blank: is_empty_whole.into(),
             reported: 0,
             stored_ahead: 0,
@@ -176,23 +176,18 @@ fn choose_framer(
             let wrapping = Wrapping::Json(Terminator::line_end(alphabet));
             return Ok((json_framer(alphabet, settings.skip > 0, buffer)?, wrapping));
         }
+        Framing::Lines if !diagnosis::is_text(settings) => Terminator::line_end(alphabet),
         Framing::Lines => {
-            if diagnosis::is_text(settings) {
-                buffer.judge_head(|head, is_all| {
-                    diagnosis::check_line_ends(alphabet, head, is_all)
-                })?;
+            let judge = |head: &[u8], is_all| diagnosis::ends_lines_in_cr(charset, head, is_all);
+            match (buffer.judge_head(judge)?, &settings.format) {
+                (false, _) => Terminator::line_end(alphabet),
+                (true, Format::Csv(_)) => text_delimiter(charset, "\r")?,
+                // It may as well be one message with CRs inside, as in HL7.
+                (true, _) => return Err(diagnosis::carriage_returns_only()),
             }
-            Terminator::line_end(alphabet)
         }
         Framing::Delimited(bytes) => Terminator::delimiter(alphabet, bytes)?,
-        Framing::DelimitedByText(text) => {
-            let mut bytes = Vec::new();
-            charset.encode(text, &mut bytes).map_err(|_| {
-                Fault::of_access(format!("-DLM holds a character that {charset} lacks"))
-                    .fix("give the delimiter as bytes, as in -DLM \"X'1E'\"")
-            })?;
-            Terminator::delimiter(alphabet, &bytes)?
-        }
+        Framing::DelimitedByText(text) => text_delimiter(charset, text)?,
     };
     let framer = match settings.format {
         Format::Csv(_) => Framer::Rows(Rows {
@@ -203,6 +198,15 @@ fn choose_framer(
         _ => Framer::Terminated(terminator.clone()),
     };
     Ok((framer, Wrapping::Ended(terminator)))
+}
+
+fn text_delimiter(charset: Charset, text: &str) -> Result<Terminator, Fault> {
+    let mut bytes = Vec::new();
+    charset.encode(text, &mut bytes).map_err(|_| {
+        Fault::of_access(format!("-DLM holds a character that {charset} lacks"))
+            .fix("give the delimiter as bytes, as in -DLM \"X'1E'\"")
+    })?;
+    Terminator::delimiter(Alphabet::of(charset), &bytes)
 }
 
 fn json_framer(alphabet: Alphabet, in_title: bool, buffer: &mut Buffer) -> Result<Framer, Fault> {

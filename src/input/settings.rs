@@ -123,6 +123,6 @@ impl Default for Format {
 pub struct CsvSettings {
     /// An ASCII character other than a quote or a line end. Without it the first rows tell.
     pub separator: Option<u8>,
-    /// The names, for files without a header row.
+    /// The names, for files without a header row. The last is empty if rows end in a separator.
     pub columns: Option<Vec<String>>,
 }

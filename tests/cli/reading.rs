@@ -75,6 +75,16 @@ fn a_doubtful_first_row_is_the_header_only_if_the_job_names_a_column_of_it() {
 }
 
 #[test]
+fn rows_that_end_in_a_separator_need_a_comma_after_their_names() {
+    let unloaded = "1|Ann|\n2|Bo|\n";
+    preview(unloaded, "-FMT csv -COLS id,name")
+        .ends_with(8)
+        .says("with a comma");
+    let run = preview(unloaded, "-FMT csv -COLS id,name,").ends_with(0);
+    assert_eq!(values(&run)[1], r#"{"id":"2","name":"Bo"}"#);
+}
+
+#[test]
 fn a_repeated_header_row_is_no_record() {
     let joined = "id,name\n1,Ann\nid,name\n2,Bo\n";
     let omit = "-OMIT '${id}=id'";

@@ -138,7 +138,10 @@ impl CsvFields {
     #[cold]
     fn wrong_count(&self) -> BadRecord {
         let (found, wanted) = (self.cells.len(), self.preamble.columns.len());
-        let fix = if found > wanted {
+        let fix = if found == wanted + 1 && self.cells[wanted].range.is_empty() {
+            "quote a cell that holds the separator; if every row ends in one, \
+             end the names of -COLS with a comma"
+        } else if found > wanted {
             "quote a cell that holds the separator, or pass over a title above the header with -SKIP"
         } else {
             "add the missing cells, or leave out a trailer with -OMIT"

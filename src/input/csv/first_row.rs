@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::SEPARATORS;
-use super::header::{choose_separator, rows_of_width, texts, used_width, width};
+use super::header::{choose_separator, is_spaced, rows_of_width, texts, used_width, width};
 use crate::input::error::Fault;
 
 /// How many rows a title may take.
@@ -16,6 +16,8 @@ pub enum Doubt {
     Title(usize),
     /// With the index of the column that shows it.
     Record(usize),
+    /// Several names, with a character between them that was not taken for a separator.
+    Undivided,
 }
 
 fn could_be_names(cells: &[String]) -> bool {
@@ -87,6 +89,20 @@ pub fn doubt(rows: &[String], separator: u8, is_stated: bool) -> Option<Doubt> {
         wanted > 1 && rows_of_width(below, other, wanted) == below.len()
     };
     if table[0].len() == 1 && !is_stated && SEPARATORS.iter().any(divides_all) {
+        return Some(Doubt::Title(1));
+    }
+    let is_in_every_row = |one: char| {
+        let count = |row: &Vec<String>| row.concat().matches(one).count();
+        count(&table[0]) > 0 && table.iter().all(|row| count(row) == count(&table[0]))
+    };
+    if table[0].len() == 1 && !is_stated && ",;\t|:~^\x01\x1f".chars().any(is_in_every_row) {
+        return Some(Doubt::Undivided);
+    }
+    // A sentence has a blank after its commas, and a header has not.
+    if is_spaced(first, separator)
+        && !below.iter().any(|row| is_spaced(row, separator))
+        && (table.get(1)).is_some_and(|row| !row.is_empty() && could_be_names(row))
+    {
         return Some(Doubt::Title(1));
     }
     let header = (1..table.len().min(TITLE_ROWS)).find(|&index| heads_the_rest(&table, index));
@@ -167,20 +183,31 @@ fn kind(cell: &str) -> Kind {
     }
 }
 
-const IF_HEADER: &str = "if it is the header, refer to one of its columns, \
-                         or repeat its names in -COLS and add 1 to -SKIP";
-
-pub fn doubted_title(rows_above: u64) -> Fault {
-    Fault::new("the first row may be a title, since a later row looks like the header")
-        .fix(format!("pass over it with -SKIP {rows_above}; {IF_HEADER}"))
-}
-
-pub fn doubted_record(column: usize) -> Fault {
-    Fault::new(format!(
-        "the first row may be a record and no header, since its column {} looks like data",
-        column + 1
-    ))
-    .fix(format!(
-        "name the columns with -COLS, or pass over a title with -SKIP; {IF_HEADER}"
-    ))
+impl Doubt {
+    pub fn explain(
+        self,
+        count_to_skip: impl FnOnce(usize) -> Result<u64, Fault>,
+    ) -> Result<Fault, Fault> {
+        let (problem, fix) = match self {
+            Self::Title(row) => (
+                "may be a title, since a later row looks like the header".to_owned(),
+                format!("pass over it with -SKIP {}", count_to_skip(row)?),
+            ),
+            Self::Record(column) => (
+                format!(
+                    "may be a record, since its column {} looks like data",
+                    column + 1
+                ),
+                "name the columns with -COLS, or pass over a title with -SKIP".to_owned(),
+            ),
+            Self::Undivided => (
+                "is one column, but seems to hold several".to_owned(),
+                "state the separator with -SEP, or remove quotes around whole rows".to_owned(),
+            ),
+        };
+        Ok(Fault::new(format!("the first row {problem}")).fix(format!(
+            "{fix}; if it is the right header, refer to one of its columns, \
+             or repeat its names in -COLS and add 1 to -SKIP"
+        )))
+    }
 }

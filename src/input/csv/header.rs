@@ -109,18 +109,23 @@ pub fn is_underline(row: &str, separator: u8, names: &[String]) -> bool {
 }
 
 /// The names, and the number of columns without a name that follow them.
+pub fn named(mut cells: Vec<String>) -> (Vec<String>, usize) {
+    let unnamed = cells.drain(used_width(&cells)..).count();
+    (cells, unnamed)
+}
+
+/// The same for a header row.
 pub fn column_names(row: &str, separator: u8) -> Result<(Vec<String>, usize), Fault> {
     const NAME_THEM: &str = "if this row is a title, pass over it with -SKIP; or else name the columns with -COLS, \
          and add -SKIP 1 if they replace a header row";
     if row.split('\r').skip(1).any(|rest| !rest.starts_with('\n')) {
         return Err(carriage_returns_only());
     }
-    let mut names = texts(row, separator).map_err(|(index, bad)| {
+    let cells = texts(row, separator).map_err(|(index, bad)| {
         Fault::new(format!("column {} of the header row: {bad}", index + 1))
             .fix("pass over a title with -SKIP, or state the separator with -SEP")
     })?;
-    let unnamed = names.len() - used_width(&names);
-    names.truncate(names.len() - unnamed);
+    let (names, unnamed) = named(cells);
     if names.first().is_some_and(|name| is_datum(name)) {
         return Err(Fault::new(
             "the first row starts with a number or a date, so it seems to be a record and no header",

@@ -1,7 +1,6 @@
 //! Reads what stands before the first record of a CSV file.
 
-use super::first_row::{self, Doubt};
-use super::header;
+use super::{first_row, header};
 use crate::input::block::Frame;
 use crate::input::buffer::BLOCK_SIZE;
 use crate::input::error::Fault;
@@ -63,39 +62,33 @@ impl Reader {
             None => header::choose_separator(&rows, csv.columns.as_ref().map(Vec::len))?,
         };
         preamble.separator = separator;
-        let deciding = if csv.columns.is_some() {
-            rows.len()
-        } else {
-            rows.len().min(1)
-        };
-        if stated.is_none() && header::has_rival(&rows[..deciding], separator) {
+        let deciding = csv.columns.as_ref().map_or(1, |_| header::SAMPLE_ROWS);
+        if stated.is_none() && header::has_rival(&rows[..deciding.min(rows.len())], separator) {
             self.announce_to_rejects(preamble);
         }
-        match (&csv.columns, rows.first(), frames.first()) {
-            (Some(columns), ..) => preamble.columns = columns.clone(),
-            (None, Some(row), _) => {
+        match (&csv.columns, rows.first()) {
+            (Some(columns), _) => {
+                (preamble.columns, preamble.unnamed_columns) = header::named(columns.clone())
+            }
+            (None, Some(row)) => {
                 (preamble.columns, preamble.unnamed_columns) =
                     header::column_names(row, separator)?;
                 preamble.spaced = csv.separator.is_none() && header::is_spaced(row, separator);
-                let doubt = match first_row::doubt(&rows, separator, stated.is_some()) {
-                    Some(Doubt::Title(index)) => {
-                        let count = self.count_to_skip(frames[index], skipped)?;
-                        Some(first_row::doubted_title(count))
-                    }
-                    Some(Doubt::Record(column)) => Some(first_row::doubted_record(column)),
-                    None => None,
-                };
-                preamble.doubt = doubt.map(|fault| self.locate(fault, false));
+                if let Some(doubt) = first_row::doubt(&rows, separator, stated.is_some()) {
+                    let fault = doubt.explain(|row| self.count_to_skip(frames[row], skipped))?;
+                    preamble.doubt = Some(self.locate(fault, false));
+                }
                 self.take(Quota::of(1), |framed| preamble.keep(framed))?;
+                let names = &preamble.columns;
+                if (rows.get(1)).is_some_and(|row| header::is_underline(row, separator, names)) {
+                    self.blank += self.take(Quota::of(1), |framed| preamble.keep(framed))?;
+                }
             }
-            (None, None, Some(_)) => return Err(undecodable_header(preamble.charset)),
-            (None, None, None) => _ = self.take(Quota::of(1), |_| {})?,
+            (None, None) if !frames.is_empty() => return Err(undecodable_header(preamble.charset)),
+            // This passes the blank rows, or meets the fault that hides the header.
+            (None, None) => _ = self.take(Quota::of(1), |_| {})?,
         }
         self.cutter.settle_separator(separator, preamble.spaced);
-        let is_underline = |row: &String| header::is_underline(row, separator, &preamble.columns);
-        if csv.columns.is_none() && rows.get(1).is_some_and(is_underline) {
-            self.blank += self.take(Quota::of(1), |framed| preamble.keep(framed))?;
-        }
         Ok(())
     }
 

@@ -38,8 +38,15 @@ impl Rows {
         }
         let piece = self.terminator.piece(bytes, ending, at_end);
         Ok(piece.map(|mut piece| {
-            if spans_lines && self.terminator.is_line_end() {
+            if !self.terminator.is_line_end() {
+                return piece;
+            }
+            if spans_lines {
                 piece.line_ends = alphabet.count_line_ends(&bytes[..piece.size]);
+            }
+            // On Windows, a writer of CRLF into a file in text mode makes CR CR LF.
+            while alphabet.before(bytes, piece.content.end) == Some(b'\r') {
+                piece.content.end -= alphabet.width();
             }
             piece
         }))

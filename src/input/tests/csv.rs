@@ -51,6 +51,8 @@ fn files_as_people_save_them_give_the_clean_rows() {
         "\"sep=:\"\nid:name\n1:a\n2:\n",
         "\n;\nid;name\n;\n1;a\n\"\";\"\"\n \n2;\n;;;\n",
         "id , name,,\n1,a,,\n2,\n",
+        "id,name\r1,a\r2,\r",
+        "id,name\r\r\n1,\"a\"\r\r\n2,\r\r\n",
         "id,name\r\n--,----\r\n1,a\r\n2,\r\n\x1a",
     ] {
         assert_eq!(rows(text, &csv()), CLEAN, "{text:?}");
@@ -178,8 +180,16 @@ fn a_title_that_would_do_as_a_header_is_doubted() {
         ("Sales, January, by Ann\nname,city\nBo,Oslo\n", 1),
         ("Sales\nregion;2023;2024\nNorth;1;2\n", 1),
         ("Sales\nid\n1\n", 1),
+        ("Sales, January\nname,city\nBo,Oslo\n", 1),
     ] {
         assert!(doubt(text).contains(&format!("-SKIP {count};")), "{text}");
+    }
+}
+
+#[test]
+fn one_column_that_seems_to_be_several_is_doubted() {
+    for text in ["id:name\n1:a\n", "\"id,name\"\n\"1,a\"\n"] {
+        assert!(doubt(text).contains("-SEP"), "{text}");
     }
 }
 

@@ -75,6 +75,7 @@ fn a_last_ctrl_z_ends_the_file() {
         Reading::of(open_pipe(text.as_bytes().chunks(1), &lines()), 1).gives(&["a\x1a", "b"]);
     }
     read("[1,2]\r\n\x1a", &formatted_as(Format::Json)).gives(&["1", "2"]);
+    read("a|\r\n\x1a", &framed_as(Framing::Delimited(b"|".into()))).gives(&["a"]);
     read("a\x1a", &framed_as(Framing::Fixed(2))).gives(&["a\x1a"]);
 }
 
@@ -91,6 +92,7 @@ fn a_charset_is_never_guessed() {
 fn what_is_no_text_is_named() {
     read(b"\x1f\x8b\x08\0\0", &lines()).fails(&["gzip", ".gz"]);
     read(b"PK\x03\x04\x14\0", &lines()).fails(&["spreadsheet", "CSV"]);
+    read("a\u{85}b\u{85}", &lines()).fails(&["NEL", "-DLM \"X'C285'\""]);
     read("a\rb\r", &lines()).fails(&["carriage return", "-DLM \"X'0D'\""]);
 }
 
