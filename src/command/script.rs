@@ -22,13 +22,13 @@ pub struct Script {
     /// Every fault found so far. The script may be run only if there is none.
     pub exceptions: Vec<Exception>,
     /// Commands that were written with a faulty value and left out. Their absence is no new fault.
-    pub faulty: Vec<Name>,
+    pub(crate) faulty: Vec<Name>,
     /// A card could not be read or a name is unknown, so any command may be missing.
-    pub incomplete: bool,
+    pub(crate) incomplete: bool,
     /// The control cards that were read.
     pub cards: Vec<PathBuf>,
     /// The `@-` that has used up standard input.
-    pub card_on_standard_input: Option<Span>,
+    pub(crate) card_on_standard_input: Option<Span>,
 }
 
 impl Script {

@@ -272,7 +272,7 @@ impl FromStr for HeaderRule {
             Some(colon) => {
                 let serializer = SerializerSettings::from_name(&text[colon + 1..equals]);
                 let serializer = serializer.ok_or_else(|| {
-                    let names = SerializerSettings::NAMES.join(", ");
+                    let names = SerializerSettings::names().join(", ");
                     let fix = format!("use one of {names}; after a name with a colon, add :string");
                     SyntaxError::new(text, &text[colon + 1..], "this is no serializer", fix)
                 })?;

@@ -153,5 +153,5 @@ fn the_command_table_offers_exactly_the_serializers_that_exist() {
     let Kind::Choice(offered) = Name::ValueSerializer.entry().kind else {
         panic!("-VS is no choice");
     };
-    assert_eq!(offered, SerializerSettings::NAMES);
+    assert_eq!(offered, SerializerSettings::names());
 }

@@ -359,7 +359,7 @@ fn grammar() -> Grammar {
         .class("letter", char::is_alphabetic, "abÉ")
         .class("digit", |next| next.is_ascii_digit(), "0129")
         .class("any character", |_| true, "abé1 $@.,:=?\"'(){}[]")
-        .phrases("serializer", &SerializerSettings::NAMES)
+        .phrases("serializer", &SerializerSettings::names())
         .phrases(
             "Java date pattern",
             &["yyyyMMdd", "yyyy-MM-dd'T'HH:mm[:ss]XXX"],

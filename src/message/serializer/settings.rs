@@ -18,38 +18,32 @@ pub enum SerializerSettings {
 }
 
 impl SerializerSettings {
-    pub const NAMES: [&str; 12] = [
-        "string",
-        "json",
-        "json_sr",
-        "avro",
-        "bytearray",
-        "int16",
-        "int32",
-        "int64",
-        "float32",
-        "float64",
-        "biginteger",
-        "bigdecimal",
-    ];
+    fn all() -> impl Iterator<Item = Self> {
+        use NumberFormat::*;
+        let schema = SchemaChoice::default;
+        let others = [
+            Self::String,
+            Self::Json,
+            Self::JsonSchema(schema()),
+            Self::Avro(schema()),
+            Self::Bytes,
+        ];
+        let numbers = [
+            Int16, Int32, Int64, Float32, Float64, BigInteger, BigDecimal,
+        ];
+        others.into_iter().chain(numbers.map(Self::Number))
+    }
+
+    pub fn names() -> Vec<&'static str> {
+        Self::all().map(|each| each.name()).collect()
+    }
 
     /// Takes any letter case. A schema is the latest of the topic's subject until it is chosen.
     pub fn from_name(name: &str) -> Option<Self> {
-        Some(match name.to_ascii_lowercase().as_str() {
-            "string" => Self::String,
-            "json" => Self::Json,
-            "json_sr" => Self::JsonSchema(SchemaChoice::default()),
-            "avro" => Self::Avro(SchemaChoice::default()),
-            "bytearray" | "bytes" => Self::Bytes,
-            "int16" => Self::Number(NumberFormat::Int16),
-            "int32" => Self::Number(NumberFormat::Int32),
-            "int64" => Self::Number(NumberFormat::Int64),
-            "float32" => Self::Number(NumberFormat::Float32),
-            "float64" => Self::Number(NumberFormat::Float64),
-            "biginteger" => Self::Number(NumberFormat::BigInteger),
-            "bigdecimal" => Self::Number(NumberFormat::BigDecimal),
-            _ => return None,
-        })
+        match name.eq_ignore_ascii_case("bytes") {
+            true => Some(Self::Bytes),
+            false => Self::all().find(|each| each.name().eq_ignore_ascii_case(name)),
+        }
     }
 
     pub fn name(&self) -> &'static str {

@@ -41,7 +41,7 @@ fn with_file(name: &str, schema: &str) -> SerializerSettings {
 
 #[test]
 fn names_go_both_ways() {
-    for name in SerializerSettings::NAMES {
+    for name in SerializerSettings::names() {
         assert_eq!(named(&name.to_uppercase()).name(), name);
     }
 }
