@@ -200,7 +200,17 @@ fn deck_statement(input: &str) -> IResult<&str, (), ()> {
 fn find_deck<'a>(source: &Source, lines: &'a [Line<'a>]) -> Result<&'a [Line<'a>], Exception> {
     let first = lines.iter().find(|line| !line.is_comment());
     let Some(first) = first.filter(|line| line.is_jcl()) else {
-        return Ok(until(lines, Line::ends_deck));
+        let deck = until(lines, Line::ends_deck);
+        let rest = &lines[deck.len()..];
+        // In other languages it opens a comment. Here it would drop the commands after it.
+        let closes_comment =
+            |line: &Line| line.text.split(is_blank).any(|word| word.ends_with("*/"));
+        return match rest.iter().any(closes_comment) {
+            true => Err(Exception::new("/* ends the deck, and starts no comment")
+                .at(&rest[0].span_from(source, 0))
+                .fix("start each line of a comment with * or #")),
+            false => Ok(deck),
+        };
     };
     let mut decks = Vec::new();
     let mut rest = lines;

@@ -214,6 +214,7 @@ impl Sorter<'_> {
             scopes.push(Scope::default());
         }
         pass_overrides_down(&mut shared, &mut scopes, script);
+        refuse_unread_input(&shared, &scopes, script);
         let shared_commands = commands(settle(shared.commands, script));
         let shared_cases = settle_cases(shared.cases, script);
         let mut bytes = 0;
@@ -316,6 +317,30 @@ fn pass_overrides_down(shared: &mut Scope, steps: &mut [Scope], script: &mut Scr
                     )),
             );
         }
+    }
+}
+
+/// Commands before the first `-STEP` look like a step of their own, but are only shared.
+fn refuse_unread_input(shared: &Scope, steps: &[Scope], script: &mut Script) {
+    fn inputs(scope: &Scope) -> impl Iterator<Item = &Span> {
+        let commands = scope.commands.iter().map(|each| &each.command);
+        commands
+            .filter(|it| it.name == Name::InputFile)
+            .map(|it| &it.span)
+    }
+    // An override from elsewhere is meant to replace it.
+    let is_replaced = |file: &&Span| {
+        steps
+            .iter()
+            .all(|step| inputs(step).any(|own| own.source() == file.source()))
+    };
+    if let Some(file) = inputs(shared).find(is_replaced) {
+        script.fault(
+            Exception::new("no step would read this file")
+                .at(file)
+                .rule("commands before the first step are shared, and a step's own -IF replaces theirs")
+                .fix("write -STEP and a name before it, or remove it"),
+        );
     }
 }
 

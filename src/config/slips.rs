@@ -121,15 +121,19 @@ fn note_names_without_dollar(scope: Scope, context: &mut Context) {
 
 /// As plain lines, a header row becomes a message, and a document falls to pieces.
 fn note_missing_format(scope: Scope, context: &mut Context) {
-    for file in scope
-        .all(Name::InputFile)
-        .filter(|_| !scope.has(Name::Format))
-    {
+    let is_stated = scope
+        .first_of(&[Name::Format, Name::RecordFormat])
+        .is_some();
+    for file in scope.all(Name::InputFile).filter(|_| !is_stated) {
         let name = unpacked_name(file.text()).to_ascii_lowercase();
-        if let Some((_, format @ ("csv" | "json"))) = name.rsplit_once('.') {
-            context.findings.notice(format!(
-                "each line of the .{format} input is one message; write -FMT {format} to read its records, or -FMT text"
-            ));
-        }
+        let advice = match name.rsplit_once('.') {
+            Some((_, "csv" | "tsv")) => "-FMT csv reads a header and its rows",
+            Some((_, "json")) => "-FMT json reads whole documents",
+            Some((_, "xml")) => "-RECFM WHOLE sends each file in one piece",
+            _ => continue,
+        };
+        context
+            .findings
+            .notice(format!("without -FMT, each line is one message; {advice}"));
     }
 }

@@ -12,6 +12,20 @@ fn steps_inherit_and_override_the_shared_commands() {
 }
 
 #[test]
+fn a_first_step_without_its_step_command_is_not_passed_over() {
+    card("-IF a -TP a\n-STEP b -IF b -TP b").fails_with("no step would read this file");
+    assert_eq!(
+        string("-IF a -STEP a -STEP b -IF b").outline(),
+        "[a] -IF <a> [b] -IF <b>"
+    );
+    let cards = Cards::new();
+    assert_eq!(
+        arguments(&[&cards.write("job", "-IF a -STEP a"), "-STEP a -IF b"]).outline(),
+        "[a] -IF <b>"
+    );
+}
+
+#[test]
 fn job_commands_must_agree_wherever_they_stand() {
     assert_eq!(
         string("-STEP a -ACK all -STEP b -ACK -1").outline(),
