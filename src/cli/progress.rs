@@ -30,6 +30,7 @@ pub async fn show(bar: Option<&ProgressBar>, control: &Control) -> Infallible {
         let progress = control.progress();
         let is_wide = console::width(io::stderr()) >= WIDE;
         let template = match (progress.total_bytes, is_wide) {
+            _ if progress.is_connecting => "{spinner} waiting for the cluster  {elapsed}",
             (Some(_), true) => "{wide_bar} {percent:>3}%  {msg}  {bytes_per_sec}  {eta} left",
             (Some(_), false) => "{percent:>3}% {wide_msg}",
             (None, true) => "{spinner} {msg}  {bytes}  {bytes_per_sec}  {elapsed}",

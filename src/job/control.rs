@@ -36,6 +36,8 @@ pub struct Progress {
     pub bytes: u64,
     /// The size of all input, unless some of it comes from a pipe.
     pub total_bytes: Option<u64>,
+    /// Whether the load still waits for its first answer from the cluster.
+    pub is_connecting: bool,
 }
 
 impl Control {

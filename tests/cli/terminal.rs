@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
@@ -346,6 +347,16 @@ fn a_long_run_shows_progress_on_a_terminal() {
         .unwrap();
     terminal.wait_for("3 records");
     assert!(terminal.finish(0).contains("\u{1b}[2K"), "the bar is wiped");
+}
+
+#[test]
+fn a_load_says_that_it_waits_for_a_silent_cluster() {
+    let (folder, silent) = (Folder::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let server = silent.local_addr().unwrap().to_string();
+    let mut terminal = Terminal::start(folder.command(&["-TP t -SRV", &server]), 40);
+    terminal.wait_for("waiting for the cluster");
+    kill_process(Pid::from_child(&terminal.child), Signal::INT).unwrap();
+    terminal.finish(16);
 }
 
 #[test]

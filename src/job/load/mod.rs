@@ -99,7 +99,9 @@ pub fn load(job: &Job, control: &Control, report: &mut Report) -> Result<(), Fai
         sample: sample.map(|parcel| &parcel.messages),
         may_be_long,
     };
+    control.update(|progress| progress.is_connecting = true);
     let sender = Sender::connect(&settings, outlook, &control.stop)?;
+    control.update(|progress| progress.is_connecting = false);
 
     let mut load = Load {
         job,
