@@ -56,6 +56,46 @@ const VARIABLE: Format = Format {
     record: |id| [vec![0, 7, 0, 0], ebcdic(id)].concat(),
     ..FIXED
 };
+const BLOCKED: Format = Format {
+    commands: "-CPY row.cpy -RECFM VB -BDW yes -KEY $ID -KS int32",
+    record: |id| [vec![0, 11, 0, 0], (VARIABLE.record)(id)].concat(),
+    ..FIXED
+};
+const SPANNED: Format = Format {
+    commands: "-CPY row.cpy -RECFM VBS -BDW no -KEY $ID -KS int32",
+    record: |id| {
+        [
+            vec![0, 5, 1, 0],
+            ebcdic(&id[..1]),
+            vec![0, 6, 2, 0],
+            ebcdic(&id[1..]),
+        ]
+        .concat()
+    },
+    ..FIXED
+};
+const COUNTED: Format = Format {
+    commands: "-CPY row.cpy -RECFM CPY -KEY $ID -KS int32",
+    ..FIXED
+};
+const DELIMITED: Format = Format {
+    commands: "-DLM ;; -KSEP = -KS int32",
+    frame: ["", ";;", ""],
+    record: |id| format!("{id}=two\nlines").into(),
+    ..TEXT
+};
+const UTF_16: Format = Format {
+    commands: "-SENC UTF-16BE -FMT csv -KEY $n -KS int32",
+    frame: ["\0n\0\n", "\0\n", ""],
+    record: |id| id.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ..TEXT
+};
+const ADAPTER_HEADER: Format = Format {
+    commands: "-HDR 1 -LRECL 15 -KEY $ -KS int32",
+    frame: ["", "", ""],
+    record: |id| [&[0, 0, 0, 8, 0, 0, 0, 1, 0, 0, 0, 0], id.as_bytes()].concat(),
+    ..TEXT
+};
 const WHOLE: Format = Format {
     commands: "-RECFM WHOLE -KEY $ -KS int32",
     ..TEXT
@@ -163,5 +203,11 @@ cross!(
     envelope: ENVELOPE,
     fixed_copybook_records: FIXED,
     variable_copybook_records: VARIABLE,
+    blocked_records: BLOCKED,
+    spanned_records: SPANNED,
+    counted_records: COUNTED,
+    delimited_records: DELIMITED,
+    utf_16: UTF_16,
+    adapter_headers: ADAPTER_HEADER,
     whole_files: WHOLE
 );
