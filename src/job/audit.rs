@@ -1,5 +1,7 @@
 //! The checks that need the input in order: partitions, timestamps, the reject limit and control totals.
 
+use std::ops::Range;
+
 use super::convert::Parcel;
 use super::failure::Failure;
 use super::plan::{StepPlan, title};
@@ -8,10 +10,18 @@ use super::totals::Totals;
 use crate::delivery::{DeliveryError, Router, TopicFacts};
 use crate::input::fields::BadRecord;
 
-/// A failure lists this many bad records, and counts the rest.
-const BAD_RECORDS_LISTED: usize = 20;
+/// A failure lists this many runs of bad records, and counts the rest.
+const RUNS_LISTED: usize = 20;
 
 pub type LookUp<'a> = &'a mut dyn FnMut(&str) -> Result<TopicFacts, DeliveryError>;
+
+/// Neighbours with one fault, as when a command does not suit the file.
+struct Run {
+    place: String,
+    file: usize,
+    numbers: Range<u64>,
+    fault: BadRecord,
+}
 
 /// One pass over one step.
 pub struct Audit<'a> {
@@ -20,7 +30,7 @@ pub struct Audit<'a> {
     /// Those of earlier runs included.
     pub bad_records: u64,
     pub messages: u64,
-    pub listed: Vec<String>,
+    runs: Vec<Run>,
     has_cut_times: bool,
 }
 
@@ -32,7 +42,7 @@ impl<'a> Audit<'a> {
             totals,
             bad_records: rejected_earlier,
             messages: 0,
-            listed: Vec::new(),
+            runs: Vec::new(),
             has_cut_times: false,
         }
     }
@@ -63,14 +73,9 @@ impl<'a> Audit<'a> {
         self.messages += parcel.messages.messages.len() as u64;
         self.has_cut_times |= parcel.has_cut_times;
         self.bad_records += parcel.bad.len() as u64;
-        let room = BAD_RECORDS_LISTED - self.listed.len();
-        self.listed.extend(
-            parcel
-                .bad
-                .iter()
-                .take(room)
-                .map(|(record, fault)| describe(self.plan, parcel, *record, fault)),
-        );
+        for (record, fault) in &parcel.bad {
+            self.list(parcel, *record, fault);
+        }
         if self.plan.step.rollback_needs_transaction && self.messages > 1 {
             return Err(Failure::configuration(
                 "the output card asks for rollback (B), and its input has more than one message",
@@ -84,6 +89,30 @@ impl<'a> Audit<'a> {
             );
         }
         Ok(())
+    }
+
+    fn list(&mut self, parcel: &Parcel, record: u32, fault: &BadRecord) {
+        let number = parcel.block.number(record as usize);
+        if let Some(run) = self.runs.last_mut()
+            && (run.file, run.numbers.end, &run.fault) == (parcel.file, number, fault)
+        {
+            run.numbers.end += 1;
+        } else if self.runs.len() < RUNS_LISTED {
+            self.runs.push(Run {
+                place: place(self.plan, parcel, record),
+                file: parcel.file,
+                numbers: number..number + 1,
+                fault: fault.clone(),
+            });
+        }
+    }
+
+    /// A line for each of the first bad records, or for a run of them.
+    pub fn listed(&self) -> impl Iterator<Item = String> {
+        self.runs.iter().map(|run| match run.numbers.end - 1 {
+            last if last == run.numbers.start => format!("{}: {}", run.place, run.fault),
+            last => format!("{} to record {last}: {}", run.place, run.fault),
+        })
     }
 
     /// Tells what is worth knowing of a step that was read to its end.
@@ -131,7 +160,7 @@ impl<'a> Audit<'a> {
         if self.excess() == 0 {
             return Ok(());
         }
-        let mut lines = self.listed.clone();
+        let mut lines = Vec::from_iter(self.listed());
         let found = counted(self.bad_records, "bad record");
         let fix = match &self.plan.step.rejects {
             Some(rejects) => {
@@ -152,18 +181,12 @@ impl<'a> Audit<'a> {
     }
 }
 
-/// The place of a bad record, and what is wrong with it.
-pub fn describe(plan: &StepPlan, parcel: &Parcel, record: u32, fault: &BadRecord) -> String {
-    let (file, number) = (
-        plan.files[parcel.file].name(),
-        parcel.block.number(record as usize),
-    );
-    match parcel
-        .block
-        .line(record as usize)
-        .filter(|&line| line != number)
-    {
-        Some(line) => format!("{file}, record {number} (line {line}): {fault}"),
-        None => format!("{file}, record {number}: {fault}"),
+/// The file and the number of a record, and its line where that differs.
+pub fn place(plan: &StepPlan, parcel: &Parcel, record: u32) -> String {
+    let file = plan.files[parcel.file].name();
+    let number = parcel.block.number(record as usize);
+    match parcel.block.line(record as usize) {
+        Some(line) if line != number => format!("{file}, record {number} (line {line})"),
+        _ => format!("{file}, record {number}"),
     }
 }

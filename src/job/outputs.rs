@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::audit::describe;
+use super::audit::place;
 use super::checkpoint::{Checkpoint, Stamp};
 use super::control::Control;
 use super::convert::Parcel;
@@ -91,7 +91,7 @@ impl Outputs {
         for index in 0..parcel.bad.len() {
             let record = parcel.bad[index].0;
             parcel.write_framed(record, &mut framed);
-            let reason = describe(plan, parcel, record, &parcel.bad[index].1);
+            let reason = format!("{}: {}", place(plan, parcel, record), parcel.bad[index].1);
             reasons.extend(
                 reason
                     .chars()

@@ -276,8 +276,10 @@ impl Report {
                     entry.partition,
                     counted(entry.records, "record")
                 )?;
-                if let (Some(first), Some(last)) = (entry.first_offset, entry.last_offset) {
-                    write!(out, ", offsets {first} to {last}")?;
+                match entry.first_offset.zip(entry.last_offset) {
+                    Some((only, last)) if only == last => write!(out, ", offset {only}")?,
+                    Some((first, last)) => write!(out, ", offsets {first} to {last}")?,
+                    None => {}
                 }
             }
         }

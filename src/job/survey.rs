@@ -46,8 +46,7 @@ pub fn preview(job: &Job, control: &Control, report: &mut Report) -> Result<(), 
         outcome?;
         audit.conclude(false, report);
         audit
-            .listed
-            .iter()
+            .listed()
             .for_each(|line| report.warn(format!("would be rejected: {line}")));
     }
     Ok(())

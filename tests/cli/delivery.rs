@@ -378,6 +378,18 @@ fn one_bad_record_fails_the_load_by_default() {
 }
 
 #[test]
+fn neighbours_with_one_fault_take_one_line() {
+    let input = format!("{}1\nx\n", "x\n".repeat(50));
+    let run = Folder::new().kput_with_input(&["preview", "-VS int32"], input);
+    let run = run
+        .ends_with(8)
+        .says("record 1 to record 50: ")
+        .says("record 52: ")
+        .says("51 bad records");
+    assert!(run.stderr.lines().count() < 8, "{}", run.stderr);
+}
+
+#[test]
 fn a_permitted_reject_keeps_its_bytes_and_its_header() {
     let folder = folder_with_one_bad_row();
     let commands =
