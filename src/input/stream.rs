@@ -158,6 +158,14 @@ impl Stream {
             Unpacker::Zstd(_) if error.raw_os_error().is_none() => Packing::Zstd.name(),
             _ => return error.into(),
         };
+        if error.to_string().contains("too much memory") {
+            return Fault::of_access(
+                "the zstd data needs a window of more than 128 MiB".to_owned(),
+            )
+            .fix(
+                "pack it with at most --long=27, or unpack it into a pipe with zstd -dc --long=31",
+            );
+        }
         Fault::of_access(match error.kind() {
             io::ErrorKind::UnexpectedEof => format!("the {name} data is truncated"),
             _ => format!("the {name} data cannot be unpacked: {error}"),

@@ -7,6 +7,7 @@ mod delivery;
 mod docs;
 mod examples;
 mod help;
+mod limits;
 mod mapping;
 mod producer;
 mod reading;

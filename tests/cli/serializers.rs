@@ -1,6 +1,6 @@
 //! Serializers and schemas, with a mock registry or none.
 
-mod mock;
+pub mod mock;
 mod registry;
 
 use base64::prelude::{BASE64_STANDARD, Engine};

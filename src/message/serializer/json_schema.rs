@@ -1,5 +1,6 @@
 //! JSON Schema: compiles a validator that never leaves the registry, and reports without values.
 
+use std::collections::HashSet;
 use std::error::Error;
 
 use jsonschema::error::ValidationErrorKind;
@@ -50,7 +51,7 @@ impl JsonSchema {
     pub fn validate(&self, tree: &Tree, node: NodeId, json: &[u8]) -> Result<(), BadRecord> {
         check_number_sizes(tree, node)?;
         // Only the depth can be at fault, since the text is known to be JSON.
-        let too_deep = |_| BadRecord::new("the JSON is nested too deeply for a JSON Schema");
+        let too_deep = |_| BadRecord::new("for json_sr the JSON may nest at most 127 levels deep");
         let parsed = JsonText::parse(json).map_err(too_deep)?;
         if self.validator.is_valid(parsed.root()) {
             return Ok(());
@@ -175,9 +176,9 @@ fn find_member_misfits(schema: &Json, members: &[Member], path: &str, faults: &m
         }
     }
     let required = schema["required"].as_array().into_iter().flatten();
-    for name in required.filter_map(Json::as_str) {
-        if members.iter().all(|member| member.name != name) {
-            faults.push(Misfit::missing(&child_path(path, name)));
-        }
-    }
+    let present: HashSet<&str> = members.iter().map(|member| &*member.name).collect();
+    let absent = required
+        .filter_map(Json::as_str)
+        .filter(|it| !present.contains(it));
+    faults.extend(absent.map(|name| Misfit::missing(&child_path(path, name))));
 }

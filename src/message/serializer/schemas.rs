@@ -20,6 +20,8 @@ use crate::input::fields::{BindError, Shape};
 
 /// Stands for the id in a preview of a schema that no registry has numbered.
 const NO_ID: u32 = 0;
+/// Of one schema's JSON. A value of two bytes takes hundreds once it is parsed.
+const MAX_VALUES: usize = 350_000;
 
 #[derive(Debug)]
 pub enum SchemaError {
@@ -48,8 +50,18 @@ impl SchemaError {
 }
 
 pub fn parse_schema(text: &str) -> Result<serde_json::Value, SchemaError> {
-    serde_json::from_str(&without_comments(text))
-        .map_err(|error| SchemaError::Invalid(format!("as JSON, {error}")))
+    let text = without_comments(text);
+    if memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count() > MAX_VALUES {
+        let problem = format!("it has more than {MAX_VALUES} commas and opening brackets");
+        return Err(SchemaError::Invalid(problem));
+    }
+    serde_json::from_str(&text).map_err(|error| {
+        let cause = format!("as JSON, {error}");
+        SchemaError::Invalid(cause.replace(
+            "recursion limit exceeded",
+            "it nests more than 127 levels deep",
+        ))
+    })
 }
 
 /// Java's parser skips comments. Blanks take their place, so that a fault keeps its line and column.

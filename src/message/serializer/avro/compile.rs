@@ -23,7 +23,7 @@ pub fn compile(text: &str, references: &[(String, String)]) -> Result<Plan, Sche
     let (mut fields, mut rewriter) = (Vec::new(), Rewriter::default());
     for (index, text) in texts.chain([text]).enumerate() {
         let mut schema = parse_schema(text)?;
-        rewriter.schema(&mut schema, "");
+        rewriter.rewrite(&mut schema)?;
         fields.push(json!({ "name": format!("schema{index}"), "type": schema }));
     }
     let bundle = json!({ "type": "record", "name": "__kput_bundle", "fields": fields });

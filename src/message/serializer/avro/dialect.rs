@@ -4,12 +4,16 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
+use crate::message::serializer::schemas::SchemaError;
+
 /// The attribute under which a field's default gets past the parser, which would refuse the
 /// schema for a faulty one. Here that matters only to a record that needs it.
 pub const HIDDEN_DEFAULT: &str = "kput.default";
 /// Stands before the hexadecimal code point of a character that the parser refuses in a name.
 const ESCAPE: &str = "__kput_u";
 const ESCAPE_DIGITS: usize = 6;
+/// The parser keeps a whole copy of each record, with the records inside it.
+const MAX_COPIED_VALUES: usize = 1_000_000;
 
 /// Takes schemas in the order in which they are parsed.
 #[derive(Default)]
@@ -18,10 +22,22 @@ pub struct Rewriter {
     defined: HashSet<String>,
     /// The current field's type says `decimal` in a way that Avro ignores.
     has_void_decimal: bool,
+    copied_values: usize,
 }
 
 impl Rewriter {
-    pub fn schema(&mut self, schema: &mut Value, namespace: &str) {
+    pub fn rewrite(&mut self, schema: &mut Value) -> Result<(), SchemaError> {
+        self.schema(schema, "");
+        self.copied_values += copied_values(schema, 0);
+        if self.copied_values > MAX_COPIED_VALUES {
+            return Err(SchemaError::Invalid(format!(
+                "it has more than {MAX_COPIED_VALUES} JSON values, counted for each record around them"
+            )));
+        }
+        Ok(())
+    }
+
+    fn schema(&mut self, schema: &mut Value, namespace: &str) {
         match schema {
             Value::String(name) => *name = self.reference(name, namespace),
             Value::Array(branches) => {
@@ -105,6 +121,17 @@ impl Rewriter {
             field.insert("logicalType".into(), "decimal".into());
         }
     }
+}
+
+fn copied_values(value: &Value, records_around: usize) -> usize {
+    let copies = records_around + usize::from(value.get("fields").is_some());
+    let inner = |value| copied_values(value, copies);
+    copies
+        + match value {
+            Value::Array(elements) => elements.iter().map(inner).sum(),
+            Value::Object(members) => members.values().map(inner).sum(),
+            _ => 0,
+        }
 }
 
 fn is_void_decimal(members: &Map<String, Value>) -> bool {
