@@ -8,6 +8,12 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 const UNIT: &str = r#"
+/* zlib-rs has zlib's interface, and is faster. */
+#define deflateInit2_ LIBZ_RS_SYS_v0_6_x_deflateInit2_
+#define deflateBound LIBZ_RS_SYS_v0_6_x_deflateBound
+#define deflate LIBZ_RS_SYS_v0_6_x_deflate
+#define deflateEnd LIBZ_RS_SYS_v0_6_x_deflateEnd
+
 #include "rdkafka_int.h"
 #include "rdrand.h"
 

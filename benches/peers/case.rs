@@ -28,7 +28,7 @@ impl Case {
             name: name.to_owned(),
             data,
             records,
-            rounds: 3,
+            rounds: 7,
             wire: Wire::Transaction("lz4"),
             route: Route::Direct,
             topics: 1,

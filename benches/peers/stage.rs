@@ -137,10 +137,11 @@ impl<'a> Stage<'a> {
     }
 
     /// Gives the broker's compiler every path that the cases take, so that no entrant pays for it.
+    /// A virtual machine is also slow to hand out memory for the first time.
     fn warm(&self, cluster: &Cluster, connections: &[&str]) {
         let (records, small_loads) = match self.options.is_smoke_test {
             true => (100, 1),
-            false => (1_000_000, 50),
+            false => (3_000_000, 50),
         };
         eprintln!("warming the broker");
         let scratch = Scratch::new();

@@ -197,8 +197,8 @@ impl Native {
     pub fn produce(
         &self,
         (topic, partition): (usize, i32),
-        message: MessageView,
-        tag: u64,
+        (message, tag): (MessageView, u64),
+        now: i64,
     ) -> Result<(), Code> {
         use rd_kafka_vtype_t::*;
         use rd_kafka_vu_s__bindgen_ty_1 as Value;
@@ -246,7 +246,7 @@ impl Native {
             (
                 RD_KAFKA_VTYPE_TIMESTAMP,
                 Value {
-                    i64_: message.timestamp().unwrap_or(0),
+                    i64_: message.timestamp().unwrap_or(now),
                 },
             ),
             (RD_KAFKA_VTYPE_HEADERS, Value { headers }),

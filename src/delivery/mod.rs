@@ -5,6 +5,7 @@ mod connect;
 mod error;
 mod ffi;
 mod journal;
+mod lookup;
 mod room;
 mod router;
 pub mod security;
@@ -16,6 +17,9 @@ mod topics;
 mod transaction;
 mod tuning;
 mod window;
+
+// The unit that `build.rs` compiles calls it for gzip.
+use libz_rs_sys as _;
 
 pub use connect::Outlook;
 pub use error::{Cause, DeliveryError};

@@ -20,8 +20,9 @@ pub struct Room {
 impl Room {
     /// With `is_fixed`, batches wait to be filled, and get all the room from the start.
     pub fn new(buffer_memory: usize, is_fixed: bool) -> Self {
-        let most = buffer_memory - (buffer_memory / 2).min(RESERVE_BYTES);
-        let least = if is_fixed { most } else { SNUG_BYTES.min(most) };
+        let snug = buffer_memory.min(SNUG_BYTES);
+        let most = buffer_memory.saturating_sub(RESERVE_BYTES).max(snug);
+        let least = if is_fixed { most } else { snug };
         Self {
             bytes: least,
             least,

@@ -11,20 +11,17 @@ use rdkafka::types::RDKafkaType;
 use super::client::Client;
 use super::error::{Cause, DeliveryError, Fault};
 use super::ffi::Descriptors;
+use super::lookup::Topic;
 use super::room::{Room, SNUG_BYTES};
-use super::settings::ProducerSettings;
-use super::settings::{Acks, Cluster, Guarantee, Idempotence, TopicCreation};
-use super::size::{BATCH_HEADER, wire_size};
+use super::settings::{Acks, Cluster, Guarantee, Idempotence, ProducerSettings};
+use super::size::wire_size;
 use super::stop::Stop;
-use super::topics::TopicFacts;
 use super::tuning::{Tuning, USUAL_LINGER};
 use super::window::{Acknowledgement, MESSAGE_OVERHEAD, Tally, Trouble, Window};
 use crate::message::MessageBlock;
 
 /// How often a wait looks for a signal.
 pub const TICK: Duration = Duration::from_millis(20);
-/// A linger up to this is waited out rather than cut short by a flush.
-const SHORT_LINGER: Duration = Duration::from_millis(5);
 /// With this many batches queued, the brokers have work for longer than a nap.
 const MANY_BATCHES: usize = 100;
 const NAP: Duration = Duration::from_millis(3);
@@ -41,8 +38,8 @@ pub struct Sender {
     pub(super) transaction_began: Option<Instant>,
     /// When the coordinator is likely to have finished the last commit.
     pub(super) ready_at: Option<Instant>,
-    room: Room,
-    topics: HashMap<Arc<str>, Topic>,
+    pub(super) room: Room,
+    pub(super) topics: HashMap<Arc<str>, Topic>,
     /// The first lane of each topic id of the block in hand.
     lanes_by_id: Vec<Option<usize>>,
     staged_lanes: Vec<usize>,
@@ -50,15 +47,9 @@ pub struct Sender {
     round_began: Option<Instant>,
     /// Copies of the first blocks, while it is not known whether the cluster allows idempotence.
     unproven: Option<Vec<(MessageBlock, u64)>>,
-    notices: Vec<String>,
-    creator: Option<Client>,
+    pub(super) notices: Vec<String>,
+    pub(super) creator: Option<Client>,
     pub(super) client: Client,
-}
-
-#[derive(Clone, Copy)]
-struct Topic {
-    first_lane: usize,
-    facts: TopicFacts,
 }
 
 impl Sender {
@@ -83,7 +74,7 @@ impl Sender {
             window,
             room: Room::new(
                 settings.buffer_memory as usize,
-                tuning.sends_in_rounds() || tuning.linger > SHORT_LINGER,
+                tuning.sends_in_rounds() || tuning.lingers_long(),
             ),
             tuning,
             transaction_began: None,
@@ -112,95 +103,6 @@ impl Sender {
         Ok(())
     }
 
-    /// Makes the first contact, and returns a live broker.
-    ///
-    /// The first answer retires the bootstrap connection, and librdkafka asks for a producer id only
-    /// at an answer that finds another one up. Else it waits 500 ms. Hence the second question.
-    pub(super) fn greet(&mut self, topic: Option<&str>) -> Result<i32, DeliveryError> {
-        let listing = self.client.list(topic)?;
-        match topic {
-            Some(topic) if listing.partitions.is_some() => {
-                self.add_topic(topic, self.client.facts(topic, &listing))?
-            }
-            _ => drop(self.client.settings_if_known(None, listing.broker)),
-        }
-        if matches!(self.tuning.guarantee, Guarantee::Idempotent { .. })
-            && self.transaction_timeout().is_none()
-        {
-            self.client.list(topic)?;
-        }
-        Ok(listing.broker)
-    }
-
-    /// What the cluster says about a topic. A missing one is created if `create` and the settings allow.
-    pub fn look_up(&mut self, name: &str, create: bool) -> Result<TopicFacts, DeliveryError> {
-        if let Some(topic) = self.topics.get(name) {
-            return Ok(topic.facts);
-        }
-        if name.is_empty() {
-            return Err(DeliveryError::configuration(
-                "a message names no topic",
-                "give -TP for such messages",
-            ));
-        }
-        self.drain()?;
-        let mut listing = self.client.list(Some(name))?;
-        let is_missing = listing.partitions.is_none();
-        match self.client.settings.topic_creation {
-            _ if !is_missing => {}
-            TopicCreation::Layout { partitions, .. } if !create => {
-                return Ok(TopicFacts {
-                    partitions: Some(partitions),
-                    ..TopicFacts::default()
-                });
-            }
-            TopicCreation::Automatic if !create => return Ok(TopicFacts::default()),
-            _ => {
-                listing = self
-                    .client
-                    .create_missing(name, listing.broker, &mut self.creator)?
-            }
-        }
-        let facts = self.client.facts(name, &listing);
-        if is_missing && !self.client.is_embedded() {
-            let partitions = facts.partitions.unwrap_or_default();
-            let plural = if partitions == 1 { "" } else { "s" };
-            self.notices.push(format!(
-                "topic {name} was created, with {partitions} partition{plural}"
-            ));
-        }
-        self.add_topic(name, facts)?;
-        Ok(facts)
-    }
-
-    pub(super) fn add_topic(&mut self, name: &str, facts: TopicFacts) -> Result<(), DeliveryError> {
-        if self.topics.contains_key(name) {
-            return Ok(());
-        }
-        self.client
-            .native
-            .open_topic(name)
-            .map_err(|fault| DeliveryError::explain(&fault, Some(name)))?;
-        let (name, first_lane) = (Arc::<str>::from(name), self.window.lanes.len());
-        self.window
-            .add_topic(name.clone(), facts.partitions.unwrap_or(1));
-        // Nothing splits a batch that the topic finds too large, so none may grow that large.
-        let (batch, limit) = (
-            self.tuning.batch_bytes,
-            facts.size_limit.unwrap_or(usize::MAX),
-        );
-        let quota = match self.tuning.sends_in_rounds() || limit < batch {
-            true => batch.min(limit).saturating_sub(BATCH_HEADER),
-            false => usize::MAX,
-        };
-        self.window.lanes[first_lane..]
-            .iter_mut()
-            .for_each(|lane| lane.quota = quota);
-        self.room.fit(self.window.lanes.len(), batch);
-        self.topics.insert(name, Topic { first_lane, facts });
-        Ok(())
-    }
-
     /// Queues a routed block whose topics were looked up. Each message is tagged `first_tag` plus its record.
     pub fn send(&mut self, block: &MessageBlock, first_tag: u64) -> Result<(), DeliveryError> {
         if self.window.answered_well > 0 {
@@ -211,7 +113,7 @@ impl Sender {
         }
         let mut outcome = self.queue(block, first_tag);
         if outcome.is_ok() && self.unproven.is_some() && self.window.memory > UNPROVEN_BYTES {
-            outcome = self.wait_until(self.tuning.linger > SHORT_LINGER, |window| {
+            outcome = self.wait_until(self.tuning.lingers_long(), |window| {
                 window.answered_well > 0
             });
         }
@@ -268,9 +170,7 @@ impl Sender {
             std::thread::sleep(NAP);
         }
         let level = room.saturating_sub(needed.max(room / 16));
-        self.wait_until(self.tuning.linger > SHORT_LINGER, |window| {
-            window.memory <= level
-        })?;
+        self.wait_until(self.tuning.lingers_long(), |window| window.memory <= level)?;
         self.room.note_wait(started.elapsed());
         Ok(())
     }
@@ -293,11 +193,14 @@ impl Sender {
             let outcome = match refusal {
                 Some((_, code)) => Err((0, code)),
                 None if is_bare => native.produce_batch(target, tagged, &mut self.descriptors),
-                None => tagged.enumerate().try_for_each(|(queued, (message, tag))| {
-                    native
-                        .produce(target, message, tag)
-                        .map_err(|code| (queued, code))
-                }),
+                None => {
+                    let now = jiff::Timestamp::now().as_millisecond();
+                    tagged.enumerate().try_for_each(|(queued, message)| {
+                        native
+                            .produce(target, message, now)
+                            .map_err(|code| (queued, code))
+                    })
+                }
             };
             let queued = outcome.map_or_else(|(queued, _)| queued, |()| lane.staged.len());
             refusal = refusal.or(outcome.err().map(|(_, code)| (lane.topic, code)));
@@ -341,7 +244,7 @@ impl Sender {
             return self.drain();
         }
         let before = self.window.unanswered.max(1);
-        let outcome = self.wait_until(self.tuning.linger > SHORT_LINGER, |window| {
+        let outcome = self.wait_until(self.tuning.lingers_long(), |window| {
             window.unanswered < before
         });
         self.or_fall_back(outcome)

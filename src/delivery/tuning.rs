@@ -11,6 +11,8 @@ const LARGEST_BATCH: usize = 1_000_000;
 /// More than a request needs besides its records: headers, the topic and the transactional id.
 pub const REQUEST_OVERHEAD: usize = 2048;
 pub const USUAL_LINGER: Duration = Duration::from_millis(1);
+/// A linger up to this is waited out rather than cut short by a flush.
+const SHORT_LINGER: Duration = Duration::from_millis(5);
 /// Java's `request.timeout.ms`.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -50,6 +52,10 @@ impl Tuning {
     /// request in flight. Order then needs rounds: one batch a partition, and a wait for them all.
     pub fn sends_in_rounds(&self) -> bool {
         matches!(self.guarantee, Guarantee::Plain { acks, ordered: true, .. } if acks != Acks::None)
+    }
+
+    pub fn lingers_long(&self) -> bool {
+        self.linger > SHORT_LINGER
     }
 
     pub fn keeps_order(&self) -> bool {

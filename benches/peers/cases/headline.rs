@@ -29,7 +29,7 @@ pub fn cases() -> Vec<Case> {
                     .goal(TimeWithin(11.0))
                     .goal(MemoryWithin(1.1)),
             )
-            .rounds(1),
+            .rounds(3),
     );
     for case in &mut cases {
         case.name.insert_str(0, "headline/");
@@ -96,7 +96,8 @@ fn restarts() -> Vec<Case> {
             10,
             kput(RESTART).goal(Milliseconds(1000.0)),
         )
-        .after_loads(100_000),
+        .after_loads(100_000)
+        .rounds(3),
     ]
 }
 
