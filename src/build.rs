@@ -1,8 +1,9 @@
 //! Compiles the few librdkafka files that touch every message once more, as one unit.
 //!
 //! librdkafka's own build makes position-independent objects, one a file, so that nothing is
-//! inlined on the way of a message. These are its own sources, unchanged, in its own configuration.
-//! The unit defines every symbol of the objects that it replaces, so the linker leaves those out.
+//! inlined on the way of a message. These are its own sources, in its own configuration, behind a
+//! few macros that make them faster. The unit defines every symbol of the objects that it replaces,
+//! so the linker leaves those out.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -14,7 +15,27 @@ const UNIT: &str = r#"
 #define deflate LIBZ_RS_SYS_v0_6_x_deflate
 #define deflateEnd LIBZ_RS_SYS_v0_6_x_deflateEnd
 
+#include "rd.h"
+#include "rdbuf.h"
+
+#define INLINED static inline __attribute__((always_inline))
+/* A record is nine short writes, and nearly all of them fit the segment in hand. */
+INLINED size_t write_short(rd_buf_t *buffer, const void *bytes, size_t size) {
+    rd_segment_t *last = buffer->rbuf_wpos;
+    if (!bytes || !last || !last->seg_of || last->seg_flags & RD_SEGMENT_F_RDONLY ||
+        last->seg_size - last->seg_of < size)
+        return rd_buf_write(buffer, bytes, size);
+    char *end = last->seg_p + last->seg_of;
+    size_t start = buffer->rbuf_len;
+    last->seg_of += size;
+    buffer->rbuf_len += size;
+    size == 1 ? memcpy(end, bytes, 1) : size == 2 ? memcpy(end, bytes, 2) : memcpy(end, bytes, size);
+    return start;
+}
+#define rd_buf_write write_short
 #include "rdkafka_int.h"
+#undef rd_buf_write
+INLINED size_t rd_kafka_buf_write(rd_kafka_buf_t *, const void *, size_t);
 #include "rdrand.h"
 
 /* It takes a lock for each message only to find that statistics are off, which never changes. */

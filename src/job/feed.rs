@@ -21,8 +21,10 @@ const MOST_WORKERS: usize = 8;
 const SPARE_PARCELS: usize = 3;
 
 /// The other workers start after this many blocks in a row have taken about as long as sending them.
-const SLOW_BLOCKS: usize = 4;
-const SLOW_CONVERSION: Duration = Duration::from_micros(250);
+const SLOW_BLOCKS: usize = 8;
+const SLOW_BLOCK: Duration = Duration::from_micros(400);
+/// The sender and librdkafka keep this many cores busy.
+const SENDING_CORES: usize = 2;
 
 pub struct Feed {
     shared: Arc<Shared>,
@@ -31,6 +33,8 @@ pub struct Feed {
     /// Parcels that came before their turn.
     waiting: BTreeMap<u64, Box<Parcel>>,
     next: u64,
+    /// Without a core to spare, the thread that takes the parcels of files fills them too.
+    own_worker: Option<Worker>,
 }
 
 struct Shared {
@@ -40,7 +44,7 @@ struct Shared {
     converted: Sender<(u64, Box<Parcel>)>,
     parcels_read: AtomicU64,
     halted: AtomicBool,
-    workers: usize,
+    more_workers: usize,
     has_all_workers: AtomicBool,
 }
 
@@ -62,6 +66,7 @@ impl Feed {
         let workers = std::thread::available_parallelism()
             .map_or(1, NonZero::get)
             .min(MOST_WORKERS);
+        let reads_itself = workers <= SENDING_CORES && plan.can_reread();
         let ((empty, pool), (done, converted)) = (unbounded(), unbounded());
         for _ in 0..workers + SPARE_PARCELS {
             let _ = empty.send(Box::default());
@@ -78,11 +83,12 @@ impl Feed {
             converted: done,
             parcels_read: AtomicU64::new(0),
             halted: AtomicBool::new(false),
-            workers,
+            more_workers: workers - 1,
             has_all_workers: AtomicBool::new(false),
         });
-        spawn_worker(&shared);
+        Worker::spawn(&shared, !reads_itself);
         Self {
+            own_worker: reads_itself.then(|| Worker::new(&shared)),
             shared,
             converted,
             empty,
@@ -94,6 +100,12 @@ impl Feed {
     /// The next parcel, if it is ready within this time.
     pub fn peek(&mut self, wait: Duration) -> Option<&Parcel> {
         while !self.waiting.contains_key(&self.next) {
+            if let Some(worker) = &mut self.own_worker
+                && self.converted.is_empty()
+                && let Ok(parcel) = self.shared.empty.try_recv()
+            {
+                worker.fill(parcel);
+            }
             let (number, parcel) = self.converted.recv_timeout(wait).ok()?;
             self.waiting.insert(number, parcel);
         }
@@ -123,35 +135,62 @@ impl Drop for Feed {
     }
 }
 
-/// Workers are never joined: one may be waiting for a pipe that stays silent.
-fn spawn_worker(shared: &Arc<Shared>) {
-    let shared = shared.clone();
-    std::thread::spawn(move || {
-        let (mut converter, mut slow_blocks) = (None, 0);
-        while let Ok(mut parcel) = shared.empty.recv() {
-            let mut source = lock(&shared.source);
-            if source.is_finished || shared.halted.load(Ordering::Relaxed) {
-                return;
-            }
-            parcel.clear();
-            parcel.failure = guarded(|| source.read(&shared.plan, &mut parcel)).err();
-            source.is_finished = parcel.ends_step || parcel.failure.is_some();
-            let number = shared.parcels_read.fetch_add(1, Ordering::Relaxed);
-            drop(source);
-            let started = Instant::now();
-            if parcel.has_block {
-                parcel.failure =
-                    guarded(|| Converter::convert(&mut converter, &shared.plan, &mut parcel)).err();
-            }
-            // Where one thread keeps up with the sender, more only push each other out of the cache.
-            let is_slow = parcel.has_block && started.elapsed() > SLOW_CONVERSION;
-            slow_blocks = if is_slow { slow_blocks + 1 } else { 0 };
-            if slow_blocks == SLOW_BLOCKS && !shared.has_all_workers.swap(true, Ordering::Relaxed) {
-                (1..shared.workers).for_each(|_| spawn_worker(&shared));
-            }
-            let _ = shared.converted.send((number, parcel));
+struct Worker {
+    shared: Arc<Shared>,
+    converter: Option<Converter>,
+    slow_blocks: usize,
+}
+
+impl Worker {
+    fn new(shared: &Arc<Shared>) -> Self {
+        Self {
+            shared: shared.clone(),
+            converter: None,
+            slow_blocks: 0,
         }
-    });
+    }
+
+    /// Threads are never joined: one may be waiting for a pipe that stays silent.
+    /// One that does not stay ends once the spare parcels are filled.
+    fn spawn(shared: &Arc<Shared>, stays: bool) {
+        let shared = shared.clone();
+        std::thread::spawn(move || {
+            let empty = || match stays {
+                true => shared.empty.recv().ok(),
+                false => shared.empty.try_recv().ok(),
+            };
+            let mut worker = Self::new(&shared);
+            while empty().is_some_and(|parcel| worker.fill(parcel)) {}
+        });
+    }
+
+    /// False if there is no more to read.
+    fn fill(&mut self, mut parcel: Box<Parcel>) -> bool {
+        let shared = &self.shared;
+        let mut source = lock(&shared.source);
+        if source.is_finished || shared.halted.load(Ordering::Relaxed) {
+            return false;
+        }
+        let started = Instant::now();
+        parcel.clear();
+        parcel.failure = guarded(|| source.read(&shared.plan, &mut parcel)).err();
+        source.is_finished = parcel.ends_step || parcel.failure.is_some();
+        let number = shared.parcels_read.fetch_add(1, Ordering::Relaxed);
+        drop(source);
+        if parcel.has_block {
+            let convert = || Converter::convert(&mut self.converter, &shared.plan, &mut parcel);
+            parcel.failure = guarded(convert).err();
+        }
+        // Where one thread keeps up with the sender, more only push each other out of the cache.
+        let is_slow = parcel.has_block && started.elapsed() > SLOW_BLOCK;
+        self.slow_blocks = if is_slow { self.slow_blocks + 1 } else { 0 };
+        if self.slow_blocks == SLOW_BLOCKS && !shared.has_all_workers.swap(true, Ordering::Relaxed)
+        {
+            (0..shared.more_workers).for_each(|_| Self::spawn(shared, true));
+        }
+        let _ = shared.converted.send((number, parcel));
+        true
+    }
 }
 
 /// A defect in a worker must fail the job, not leave it waiting for a parcel.
