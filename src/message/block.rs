@@ -4,8 +4,13 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::input::fields::is_same;
+
 /// Past this many names a cleared block forgets them, so that bad data cannot grow it.
 const REMEMBERED_TOPICS: usize = 4096;
+const TOPIC_GUESSES: usize = 1024;
 
 /// Where some bytes of a message lie: in the input block, among the built bytes, or nowhere (null).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +77,8 @@ pub struct MessageBlock {
     topics: Vec<Arc<str>>,
     topic_ids: HashMap<Arc<str>, TopicId>,
     last_topic: usize,
+    /// By a quick hash of the name, the topic that last had that hash.
+    topic_guesses: Vec<u32>,
 }
 
 impl MessageBlock {
@@ -110,14 +117,26 @@ impl MessageBlock {
     /// The id of a topic. The empty name stands for none, which only a preview allows.
     #[inline]
     pub fn topic(&mut self, name: &str) -> TopicId {
-        if self
-            .topics
-            .get(self.last_topic)
-            .is_none_or(|last| **last != *name)
-        {
-            self.last_topic = self.look_up_topic(name).index();
+        if !self.is_topic(self.last_topic, name) {
+            self.last_topic = self.guess_topic(name);
         }
         TopicId(self.last_topic as u32)
+    }
+
+    #[inline]
+    fn is_topic(&self, index: usize, name: &str) -> bool {
+        self.topics
+            .get(index)
+            .is_some_and(|known| is_same(known.as_bytes(), name.as_bytes()))
+    }
+
+    fn guess_topic(&mut self, name: &str) -> usize {
+        self.topic_guesses.resize(TOPIC_GUESSES, 0);
+        let slot = xxh3_64(name.as_bytes()) as usize % TOPIC_GUESSES;
+        if !self.is_topic(self.topic_guesses[slot] as usize, name) {
+            self.topic_guesses[slot] = self.look_up_topic(name).0;
+        }
+        self.topic_guesses[slot] as usize
     }
 
     fn look_up_topic(&mut self, name: &str) -> TopicId {

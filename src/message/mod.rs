@@ -9,6 +9,7 @@ pub mod serializer;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod usual_time;
 
 pub use block::{Message, MessageBlock, MessageView, Piece, TopicId};
 pub use expression::{Expression, number_parse_call, write_number};

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::expression::{is_date_in_digits, parse_iso_8601};
+use super::usual_time::UsualTime;
 use crate::input::fields::{BadRecord, NodeId, Tree, Value};
 
 const MAX_TOPIC_LENGTH: usize = 249;
@@ -76,6 +77,8 @@ fn not_a_timestamp() -> BadRecord {
 const EPOCH_SECONDS: Range<i64> = 1_000_000_000..10_000_000_000;
 /// The year 10000 as milliseconds, and 1978 as microseconds.
 const FIRST_EPOCH_MICROSECONDS: i64 = 253_402_300_800_000;
+/// Days from 1970 that no offset takes before it, or past the last that jiff counts.
+const USUAL_DAYS: Range<i64> = 1..2_900_000;
 
 /// A message's time, as Kafka keeps it.
 #[derive(Default)]
@@ -116,6 +119,12 @@ fn time_from_number(number: i64) -> Result<Time, BadRecord> {
 }
 
 pub fn time_from_text(text: &str) -> Result<Time, BadRecord> {
+    if let Some(time) = UsualTime::read(text.as_bytes())
+        && USUAL_DAYS.contains(&time.days)
+    {
+        let milliseconds = time.days * 86_400_000 + time.nanos.div_euclid(1_000_000);
+        return Time::new(milliseconds, time.nanos % 1_000_000 != 0);
+    }
     let text = text.trim_ascii();
     if text.is_empty() {
         return Ok(Time::default());
@@ -132,9 +141,11 @@ pub fn time_of(tree: &Tree, node: NodeId) -> Result<Time, BadRecord> {
     match tree.value(node) {
         Value::Null => Ok(Time::default()),
         Value::Number(text) if tree.is_instant(node) => {
-            let whole = text.split_once('.').map_or(text, |(whole, _)| whole);
-            let milliseconds = whole.parse().map_err(|_| not_a_timestamp())?;
-            Time::new(milliseconds, whole.len() < text.len())
+            let cut = || text.split_once('.')?.0.parse().ok();
+            match text.parse() {
+                Ok(milliseconds) => Time::new(milliseconds, false),
+                Err(_) => Time::new(cut().ok_or_else(not_a_timestamp)?, true),
+            }
         }
         Value::Number(text) | Value::Text(text) => time_from_text(text),
         _ => Err(not_a_timestamp()),
@@ -146,5 +157,17 @@ pub fn replayed_time_of(tree: &Tree, node: NodeId) -> Result<Time, BadRecord> {
     match tree.scalar_text(node).and_then(whole_number) {
         Some(milliseconds) => Time::new(milliseconds, false),
         None => time_of(tree, node),
+    }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::testing::properties(3000))]
+
+    /// The blank sends a text past the short cut.
+    #[test]
+    fn the_usual_spelling_is_read_as_any_other(text in super::usual_time::near_misses()) {
+        let read = |text: &str| time_from_text(text).map(|time| (time.milliseconds, time.is_cut));
+        assert_eq!(read(&text), read(&format!(" {text}")));
     }
 }

@@ -140,20 +140,15 @@ impl Charset {
         }
     }
 
-    #[inline]
-    fn decode_pieces(self, bytes: &[u8], emit: impl FnMut(&str)) -> Result<(), Undecodable> {
-        match (self.page(), self.0) {
-            (Some(page), _) => page.decode(bytes, emit),
-            (None, Kind::Utf8) => check_utf8(bytes).map(emit),
-            (None, Kind::Utf16Le) => decode_utf16(web::UTF_16LE, bytes, emit),
-            (None, _) => decode_utf16(web::UTF_16BE, bytes, emit),
-        }
-    }
-
     /// Appends the text as UTF-8. After an error a part of it may have been appended.
     #[inline]
     pub fn decode_to_utf8(self, bytes: &[u8], utf8: &mut Vec<u8>) -> Result<(), Undecodable> {
-        self.decode_pieces(bytes, |piece| utf8.extend_from_slice(piece.as_bytes()))
+        match (self.page(), self.0) {
+            (Some(page), _) => page.decode(bytes, utf8),
+            (None, Kind::Utf8) => check_utf8(bytes).map(|_| utf8.extend_from_slice(bytes)),
+            (None, Kind::Utf16Le) => decode_utf16(web::UTF_16LE, bytes, utf8),
+            (None, _) => decode_utf16(web::UTF_16BE, bytes, utf8),
+        }
     }
 
     /// The bytes as text: themselves where they are UTF-8 already, or else decoded into `scratch`.
@@ -171,10 +166,10 @@ impl Charset {
         check_utf8(scratch)
     }
 
-    /// Appends the text. After an error a part of it may have been appended.
-    #[inline]
+    /// Appends the text.
     pub fn decode(self, bytes: &[u8], text: &mut String) -> Result<(), Undecodable> {
-        self.decode_pieces(bytes, |piece| text.push_str(piece))
+        text.push_str(self.text(bytes, &mut Vec::new())?);
+        Ok(())
     }
 
     /// Appends a whole text. Plain `UTF-16` starts it with a byte order mark, as Java does.
@@ -185,8 +180,8 @@ impl Charset {
         match (self.page(), self.0) {
             (Some(page), _) => return page.encode(text, bytes),
             (None, Kind::Utf8) => bytes.extend_from_slice(text.as_bytes()),
-            (None, Kind::Utf16Le) => bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
-            (None, _) => bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
+            (None, Kind::Utf16Le) => encode_utf16(text, u16::to_le_bytes, bytes),
+            (None, _) => encode_utf16(text, u16::to_be_bytes, bytes),
         }
         Ok(())
     }
@@ -236,17 +231,27 @@ fn check_utf8(bytes: &[u8]) -> Result<&str, Undecodable> {
     })
 }
 
+fn encode_utf16(mut text: &str, in_order: impl Fn(u16) -> [u8; 2], bytes: &mut Vec<u8>) {
+    let mut units = [0; 128];
+    while !text.is_empty() {
+        let (run, rest) = text.split_at(text.floor_char_boundary(units.len()));
+        let count = web::mem::convert_str_to_utf16(run, &mut units);
+        bytes.extend(units[..count].iter().flat_map(|&unit| in_order(unit)));
+        text = rest;
+    }
+}
+
 fn decode_utf16(
     encoding: &'static Encoding,
     bytes: &[u8],
-    mut emit: impl FnMut(&str),
+    utf8: &mut Vec<u8>,
 ) -> Result<(), Undecodable> {
     let mut decoder = encoding.new_decoder_without_bom_handling();
     let (mut buffer, mut offset) = ([0; 256], 0);
     loop {
         let (result, read, written) =
             decoder.decode_to_utf8_without_replacement(&bytes[offset..], &mut buffer, true);
-        emit(check_utf8(&buffer[..written])?);
+        utf8.extend_from_slice(&buffer[..written]);
         offset += read;
         match result {
             web::DecoderResult::InputEmpty => return Ok(()),

@@ -1,12 +1,14 @@
 //! Look-up tables for a charset with one byte for each character.
 
-use super::{Undecodable, Unencodable, check_utf8};
+use encoding_rs::Encoding;
+
+use super::{Undecodable, Unencodable};
 
 /// Stands in [`Page::ascii`] for every character outside ASCII.
 pub const NOT_ASCII: u8 = 0x80;
 const EBCDIC_NL: u8 = 0x15;
 /// Bytes are translated in runs of this length, and a run that is all ASCII needs no second look.
-const RUN: usize = 64;
+const RUN: usize = 8;
 
 #[derive(Debug)]
 pub struct Page {
@@ -62,62 +64,58 @@ impl Page {
         }
     }
 
-    /// Gives the text to `emit`, piece by piece.
-    #[inline]
-    pub(super) fn decode(
-        &self,
-        bytes: &[u8],
-        mut emit: impl FnMut(&str),
-    ) -> Result<(), Undecodable> {
-        if self.extends_ascii && bytes.is_ascii() {
-            return check_utf8(bytes).map(emit);
-        }
-        let mut translated = [0; RUN];
-        for (index, run) in bytes.chunks(RUN).enumerate() {
-            for (ascii, &byte) in translated.iter_mut().zip(run) {
-                *ascii = self.ascii[usize::from(byte)];
-            }
-            // `NOT_ASCII` is no UTF-8, so one check finds it and makes text of a run without it.
-            match str::from_utf8(&translated[..run.len()]) {
-                Ok(text) => emit(text),
-                Err(_) => emit(self.decode_run(run, index * RUN, &mut [0; _])?),
+    pub(super) fn decode(&self, bytes: &[u8], utf8: &mut Vec<u8>) -> Result<(), Undecodable> {
+        let (runs, rest) = bytes.as_chunks::<RUN>();
+        for (index, run) in runs.iter().enumerate() {
+            let ascii = match self.extends_ascii {
+                true => u64::from_le_bytes(*run),
+                false => u64::from_le_bytes(run.map(|byte| self.ascii[usize::from(byte)])),
+            };
+            if ascii & u64::from_le_bytes([NOT_ASCII; RUN]) == 0 {
+                utf8.extend_from_slice(&ascii.to_le_bytes());
+            } else {
+                self.decode_run(run, index * RUN, utf8)?;
             }
         }
-        Ok(())
+        self.decode_run(rest, runs.len() * RUN, utf8)
     }
 
-    fn decode_run<'a>(
-        &self,
-        run: &[u8],
-        start: usize,
-        buffer: &'a mut [u8; 4 * RUN],
-    ) -> Result<&'a str, Undecodable> {
-        let mut end = 0;
+    #[inline]
+    fn decode_run(&self, run: &[u8], start: usize, utf8: &mut Vec<u8>) -> Result<(), Undecodable> {
+        let mut end = utf8.len();
+        utf8.extend_from_slice(&[0; 4 * RUN]);
+        let room = utf8.as_mut_slice();
         for (offset, &byte) in (start..).zip(run) {
-            let (utf8, length) = self.utf8[usize::from(byte)].ok_or(Undecodable { offset })?;
-            buffer[end..end + 4].copy_from_slice(&utf8);
+            let (character, length) = self.utf8[usize::from(byte)].ok_or(Undecodable { offset })?;
+            room[end..end + 4].copy_from_slice(&character);
             end += usize::from(length);
         }
-        check_utf8(&buffer[..end])
+        utf8.truncate(end);
+        Ok(())
     }
 
     pub fn encode(&self, text: &str, bytes: &mut Vec<u8>) -> Result<(), Unencodable> {
-        if !text.is_ascii() {
-            for (offset, character) in text.char_indices() {
-                bytes.push(self.code(character).ok_or(Unencodable { offset })?);
+        let mut offset = 0;
+        while offset < text.len() {
+            let rest = &text.as_bytes()[offset..];
+            let ascii = &rest[..Encoding::ascii_valid_up_to(rest)];
+            if self.extends_ascii {
+                bytes.extend_from_slice(ascii);
+            } else {
+                bytes.extend(ascii.iter().map(|&it| self.codes[usize::from(it & 0x7f)]));
             }
-        } else if self.extends_ascii {
-            bytes.extend_from_slice(text.as_bytes());
-        } else {
-            bytes.extend(text.bytes().map(|c| self.codes[usize::from(c & 0x7f)]));
+            offset += ascii.len();
+            for character in text[offset..].chars().take_while(|it| !it.is_ascii()) {
+                bytes.push(self.code(character).ok_or(Unencodable { offset })?);
+                offset += character.len_utf8();
+            }
         }
         Ok(())
     }
 
+    /// Of a character outside ASCII.
     fn code(&self, character: char) -> Option<u8> {
-        self.codes.get(character as usize).copied().or_else(|| {
-            let found = self.others.binary_search_by_key(&character, |pair| pair.0);
-            Some(self.others[found.ok()?].1)
-        })
+        let found = self.others.binary_search_by_key(&character, |pair| pair.0);
+        Some(self.others[found.ok()?].1)
     }
 }

@@ -112,6 +112,20 @@ proptest! {
     }
 
     #[test]
+    fn a_page_is_decoded_as_if_byte_by_byte(bytes in prop::collection::vec(prop_oneof![9 => 0x60..0x70u8, 1 => any::<u8>()], 0..40)) {
+        for name in ["875", "037", "cp1252", "ISO-8859-3"] {
+            let one = |(offset, &byte)| decode(name, &[byte]).map_err(|_| Undecodable { offset });
+            prop_assert_eq!(decode(name, &bytes), bytes.iter().enumerate().map(one).collect());
+        }
+    }
+
+    #[test]
+    fn utf_16_is_encoded_as_by_the_standard_library(text in "[aé😀]{0,300}") {
+        let expected: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        prop_assert_eq!(encode("UTF-16BE", &text), Ok(expected));
+    }
+
+    #[test]
     fn the_bytes_before_a_fault_are_sound(bytes: Vec<u8>) {
         for name in ["UTF-8", "UTF-16LE", "875", "ISO-8859-3"] {
             if let Err(Undecodable { offset }) = decode(name, &bytes) {

@@ -1,23 +1,23 @@
 //! Walks one record by compiled steps.
 
 use super::MAX_VALUES;
-use super::decode::{Flaw, Written};
+use super::decode::Flaw;
 use super::geometry::{Anchor, Element};
 use super::item::ItemId;
 use super::plan::Plan;
+use super::sink::{Child, Sink, Unescaped};
 use super::step::{Step, Table};
 use super::stop::Stop;
 use super::view::{Case, Subject};
-use crate::input::fields::{Form, NodeId, Tree};
+use crate::input::fields::json_writer::has_special_bytes;
+use crate::input::fields::{Form, Kind, Name, NodeId, Pen, Siblings, Tree};
 
 #[derive(Debug)]
 pub struct Cursor {
     /// One for each anchor. They wrap, as a shift is often backwards.
     shifts: Vec<usize>,
     /// The values of this walk. They are checked as UTF-8 and moved to the tree in one piece.
-    text: Vec<u8>,
-    /// Where in the tree's text they will start.
-    base: usize,
+    text: Pen,
     /// For each selection, the number of the record that it last judged, and its choice.
     choices: Vec<(u64, Option<ItemId>)>,
     record_number: u64,
@@ -29,15 +29,20 @@ pub struct Cursor {
     /// The steps that this walk has taken.
     steps: usize,
     end: usize,
-    outcome: Option<NodeId>,
+}
+
+/// What stays the same throughout a walk.
+struct Walk<'a> {
+    plan: &'a Plan,
+    record: &'a [u8],
+    tree: &'a mut Tree,
 }
 
 impl Cursor {
     pub fn new(plan: &Plan, is_partial: bool) -> Self {
         Self {
             shifts: vec![0; Anchor::entry_of(plan.items.all.len()).0],
-            text: Vec::new(),
-            base: 0,
+            text: Pen::default(),
             choices: vec![(0, None); plan.selections.all.len()],
             record_number: 1,
             probe: Tree::new(),
@@ -45,7 +50,6 @@ impl Cursor {
             is_partial,
             steps: 0,
             end: 0,
-            outcome: None,
         }
     }
 
@@ -63,95 +67,133 @@ impl Cursor {
         record: &[u8],
         tree: &mut Tree,
     ) -> Result<Option<NodeId>, Stop> {
-        self.text.clear();
-        (self.base, self.steps) = (tree.text_end(), 0);
-        self.run(plan, steps, record, tree, None)?;
-        let text = simdutf8::basic::from_utf8(&self.text).map_err(|_| Stop::Absent)?;
+        let made: Siblings = self.walk(steps, &mut Walk { plan, record, tree })?;
+        let text = simdutf8::basic::from_utf8(self.text.since(0)).map_err(|_| Stop::Absent)?;
         tree.text_buffer().push_str(text);
-        Ok(self.outcome.take())
+        tree.add_spare_text();
+        Ok((made.len() > 0).then(|| tree.only(made)))
     }
 
-    /// Checks views and counters, and returns where they say that the record ends.
+    /// The list or object that the steps make, unless it has a fault or needs escapes.
     #[inline]
-    pub fn survey(&mut self, plan: &Plan, record: &[u8], tree: &mut Tree) -> Result<usize, Stop> {
-        self.text.clear();
-        self.steps = 0;
-        self.run(plan, &plan.survey, record, tree, None)?;
-        Ok(self.end)
-    }
-
-    fn run(
+    pub fn read_json(
         &mut self,
         plan: &Plan,
         steps: &[Step],
         record: &[u8],
         tree: &mut Tree,
-        into: Option<NodeId>,
-    ) -> Result<(), Stop> {
-        self.steps += steps.len();
-        if self.steps > MAX_VALUES {
-            return Err(Stop::TooMany);
+    ) -> Option<&[u8]> {
+        let made: Unescaped = self.walk(steps, &mut Walk { plan, record, tree }).ok()?;
+        if has_special_bytes(&mut self.text, 0, made.strings) {
+            return None;
         }
+        self.text.since(0).get(1..)
+    }
+
+    /// Checks views and counters, and returns where they say that the record ends.
+    #[inline]
+    pub fn survey(&mut self, plan: &Plan, record: &[u8], tree: &mut Tree) -> Result<usize, Stop> {
+        if let [Step::End { offset, anchor }] = plan.survey[..] {
+            return Ok(self.locate(offset, anchor));
+        }
+        self.walk::<Siblings>(&plan.survey, &mut Walk { plan, record, tree })?;
+        Ok(self.end)
+    }
+
+    #[inline]
+    fn walk<S: Sink>(&mut self, steps: &[Step], walk: &mut Walk) -> Result<S, Stop> {
+        self.text.truncate(0);
+        self.steps = 0;
+        let mut made = S::default();
+        self.run(steps, walk, &mut made).map(|()| made)
+    }
+
+    #[inline(always)]
+    fn take_steps(&mut self, count: usize) -> Result<(), Stop> {
+        self.steps += count;
+        if self.steps > MAX_VALUES {
+            Err(Stop::TooMany)
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline(never)]
+    fn run(&mut self, steps: &[Step], walk: &mut Walk, into: &mut impl Sink) -> Result<(), Stop> {
+        self.take_steps(steps.len())?;
         for step in steps {
-            let (name, node) = match step {
-                Step::Value {
-                    name,
-                    item,
-                    element,
-                    form,
-                } => {
-                    let start = self.base + self.text.len();
-                    let written = self.decode(plan, *item, element, *form, record)?;
-                    let range = start..self.base + self.text.len();
-                    (
-                        name,
-                        match written {
-                            Written::Text => tree.text_at(range),
-                            Written::Number => tree.number_at(range),
-                            Written::Null => tree.null(),
-                        },
-                    )
-                }
-                Step::Object { name, members } => {
-                    let object = tree.object();
-                    self.run(plan, members, record, tree, Some(object))?;
-                    (name, object)
-                }
-                Step::List { name, table, entry } => {
-                    let list = tree.list();
-                    let count = self.count(plan, table, record)?;
-                    self.each_entry(table, count, |cursor| {
-                        cursor.run(plan, entry, record, tree, Some(list))
-                    })?;
-                    (name, list)
-                }
-                other => {
-                    self.steer(plan, other, record, tree, into)?;
-                    continue;
-                }
-            };
-            match (into, name) {
-                (Some(object), Some(name)) => tree.insert(object, *name, node),
-                (Some(list), None) => tree.push(list, node),
-                (None, _) => self.outcome = Some(node),
+            if let &Step::Value {
+                name,
+                item,
+                ref element,
+                form,
+            } = step
+            {
+                let start =
+                    into.announce(name, element.storage.is_text(), walk.tree, &mut self.text);
+                let kind = self.decode(walk.plan, item, element, form, walk.record)?;
+                into.add_scalar(Child { name, kind, start }, walk.tree, &mut self.text);
+            } else {
+                self.steer(step, walk, into)?;
             }
         }
         Ok(())
     }
 
-    /// The steps that make no value of their own.
-    fn steer(
+    #[inline(always)]
+    fn container<S: Sink>(
         &mut self,
-        plan: &Plan,
-        step: &Step,
-        record: &[u8],
-        tree: &mut Tree,
-        into: Option<NodeId>,
+        (name, kind): (Option<Name>, Kind),
+        walk: &mut Walk,
+        into: &mut S,
+        fill: impl FnOnce(&mut Self, &mut Walk, &mut S) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
+        let start = into.announce(name, false, walk.tree, &mut self.text);
+        let mut children = S::default();
+        fill(self, walk, &mut children)?;
+        into.add_container(
+            Child { name, kind, start },
+            children,
+            walk.tree,
+            &mut self.text,
+        );
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn object(
+        &mut self,
+        name: Option<Name>,
+        steps: &[Step],
+        walk: &mut Walk,
+        into: &mut impl Sink,
+    ) -> Result<(), Stop> {
+        self.container((name, Kind::Object), walk, into, |cursor, walk, members| {
+            cursor.run(steps, walk, members)
+        })
+    }
+
+    /// The steps that make no scalar.
+    #[inline(never)]
+    fn steer(&mut self, step: &Step, walk: &mut Walk, into: &mut impl Sink) -> Result<(), Stop> {
+        let Walk { plan, record, .. } = *walk;
         match step {
+            Step::Object { name, members } => self.object(*name, members, walk, into)?,
+            Step::List { name, table, entry } => {
+                let count = self.count(plan, table, record)?;
+                self.container((*name, Kind::List), walk, into, |cursor, walk, entries| {
+                    cursor.each_entry(table, count, |cursor| match &entry[..] {
+                        [Step::Object { members, .. }] => {
+                            cursor.take_steps(1)?;
+                            cursor.object(None, members, walk, entries)
+                        }
+                        _ => cursor.run(entry, walk, entries),
+                    })
+                })?;
+            }
             Step::Pass { table, entry } => {
                 let count = self.count(plan, table, record)?;
-                self.pass(plan, table, entry, count, record, tree)?;
+                self.pass(table, entry, count, walk)?;
             }
             Step::Enter {
                 table,
@@ -161,7 +203,7 @@ impl Cursor {
                 if *index >= self.count(plan, table, record)? {
                     return Err(Stop::Absent);
                 }
-                self.pass(plan, table, entry, *index, record, tree)?;
+                self.pass(table, entry, *index, walk)?;
             }
             Step::Choose { selection, arms } => {
                 let choice = self.choose(plan, *selection, record)?;
@@ -171,7 +213,7 @@ impl Cursor {
                 let (_, steps) = arm.ok_or(Stop::NoView {
                     set: plan.selections.all[*selection].set,
                 })?;
-                self.run(plan, steps, record, tree, into)?;
+                self.run(steps, walk, into)?;
             }
             Step::Require {
                 selection,
@@ -182,7 +224,7 @@ impl Cursor {
                 }
             }
             Step::End { offset, anchor } => self.end = self.locate(*offset, *anchor),
-            Step::Value { .. } | Step::Object { .. } | Step::List { .. } => {}
+            Step::Value { .. } => {}
         }
         Ok(())
     }
@@ -192,7 +234,7 @@ impl Cursor {
         offset.wrapping_add(self.shifts[anchor.0])
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(
         &mut self,
         plan: &Plan,
@@ -200,26 +242,34 @@ impl Cursor {
         element: &Element,
         form: Form,
         record: &[u8],
-    ) -> Result<Written, Stop> {
+    ) -> Result<Kind, Stop> {
         let offset = self.locate(element.offset, element.anchor);
-        let bytes = match record.get(offset..offset + element.length) {
-            Some(bytes) => bytes,
-            None if plan.pads_short_records()
-                && element.storage.is_display()
-                && !self.is_partial =>
-            {
-                self.padded.clear();
-                self.padded
-                    .extend_from_slice(record.get(offset..).unwrap_or_default());
-                self.padded.resize(element.length, plan.decoding.blank());
+        let bytes = match record.split_at_checked(offset) {
+            Some((_, rest)) if rest.len() >= element.length => &record[..offset + element.length],
+            _ => {
+                self.pad(plan, element, record.get(offset..))
+                    .ok_or(Stop::Short { item, offset })?;
                 &self.padded
             }
-            None => return Err(Stop::Short { item, offset }),
         };
-        let written = plan
-            .decoding
-            .value(&element.storage, bytes, form, &mut self.text);
-        written.map_err(|flaw| Stop::Flawed { item, offset, flaw })
+        let kind = (plan.decoding).value(
+            &element.storage,
+            bytes,
+            element.length,
+            form,
+            &mut self.text,
+        );
+        kind.map_err(|flaw| Stop::Flawed { item, offset, flaw })
+    }
+
+    /// Fills up what a short record has of an element, if that is allowed.
+    #[cold]
+    fn pad(&mut self, plan: &Plan, element: &Element, rest: Option<&[u8]>) -> Option<()> {
+        (plan.pads_short_records() && element.storage.is_display() && !self.is_partial).then(|| {
+            self.padded.clear();
+            self.padded.extend_from_slice(rest.unwrap_or_default());
+            self.padded.resize(element.length, plan.decoding.blank());
+        })
     }
 
     #[inline]
@@ -243,7 +293,7 @@ impl Cursor {
     }
 
     /// Leaves the table's entry anchor at the entry after the last one visited.
-    #[inline]
+    #[inline(always)]
     fn each_entry(
         &mut self,
         table: &Table,
@@ -263,16 +313,14 @@ impl Cursor {
 
     fn pass(
         &mut self,
-        plan: &Plan,
         table: &Table,
         entry: &[Step],
         count: usize,
-        record: &[u8],
-        tree: &mut Tree,
+        walk: &mut Walk,
     ) -> Result<(), Stop> {
         self.each_entry(table, count, |cursor| match entry {
             [] => Ok(()),
-            _ => cursor.run(plan, entry, record, tree, None),
+            _ => cursor.run(entry, walk, &mut Siblings::default()),
         })
     }
 
@@ -314,9 +362,9 @@ impl Cursor {
             Subject::Field(item, element) => {
                 let written = self.decode(plan, *item, element, Form::Typed, record);
                 self.probe.clear();
-                let node = match (written, std::str::from_utf8(&self.text[start..])) {
-                    (Ok(Written::Text), Ok(text)) => Some(self.probe.text(text)),
-                    (Ok(Written::Number), Ok(number)) => Some(self.probe.number(number)),
+                let node = match (written, std::str::from_utf8(self.text.since(start))) {
+                    (Ok(Kind::Text), Ok(text)) => Some(self.probe.text(text)),
+                    (Ok(Kind::Number), Ok(number)) => Some(self.probe.number(number)),
                     (Err(short @ Stop::Short { .. }), _) if self.is_partial => return Err(short),
                     _ => None,
                 };

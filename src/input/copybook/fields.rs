@@ -260,6 +260,12 @@ impl Fields for CopybookFields {
         Ok(None)
     }
 
+    fn json(&mut self, field: Field, record: &[u8], tree: &mut Tree) -> Option<&[u8]> {
+        let bound = &self.bound[field.0];
+        let steps = bound.ways.first().filter(|_| bound.signs.is_empty())?;
+        self.cursor.read_json(&self.plan, steps, record, tree)
+    }
+
     fn check(&mut self, record: &[u8], tree: &mut Tree) -> Result<(), BadRecord> {
         self.is_checked = true;
         match self.cursor.survey(&self.plan, record, tree) {

@@ -19,6 +19,7 @@ mod outline;
 mod picture;
 mod plan;
 mod ruler;
+mod sink;
 mod step;
 mod stop;
 mod storage;

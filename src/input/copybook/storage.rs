@@ -126,6 +126,11 @@ impl Storage {
         }
     }
 
+    #[inline]
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::Text | Self::NationalText | Self::Utf8Text)
+    }
+
     pub fn precision(&self) -> Option<Precision> {
         match self {
             Self::Zoned(precision, _)

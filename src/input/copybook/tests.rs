@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Copybook, CopybookOptions, Plan, View};
 use crate::input::Charset;
-use crate::input::fields::{Form, Tree};
+use crate::input::fields::{Form, Kind, Tree};
 
 /// How a test reads its records. They are ASCII unless `ebcdic` is set.
 #[derive(Clone, Copy, Default)]
@@ -76,7 +76,14 @@ impl<'a> Reading<'a> {
             .and_then(|()| fields.get(field, record, &mut tree));
         let mut json = Vec::new();
         match node.map_err(|bad| bad.to_string())? {
-            Some(node) => tree.write_json(node, &mut json),
+            Some(node) => {
+                tree.write_json(node, &mut json);
+                // Every test of a group also tests the short cut.
+                if matches!(tree.kind(node), Kind::List | Kind::Object) {
+                    let direct = fields.json(field, record, &mut tree);
+                    assert_eq!(direct, Some(&json[..]).filter(|it| !it.contains(&b'\\')));
+                }
+            }
             None => json.extend(b"absent"),
         }
         Ok(String::from_utf8(json).unwrap())

@@ -1,17 +1,30 @@
 //! The cells of a row, as fields.
 
+use std::collections::HashMap;
+
 use super::cells::{self, BadCell, Cell};
 use super::spell_separator;
 use crate::input::fields::{
-    BadRecord, BindError, Field, FieldPath, Fields, Form, Member, Name, NodeId, Shape, Tree,
-    undecodable,
+    BadRecord, BindError, Field, FieldPath, Fields, Form, Member, Name, NameIndex, NodeId, Shape,
+    Tree, undecodable,
 };
 use crate::input::{Framing, InputSettings, Preamble};
 
 const WHOLE_ROW: Field = Field(usize::MAX);
 
+/// Why a row cannot become a message. It may still be omitted.
+#[derive(Clone, Copy)]
+enum RowFlaw {
+    Cell(BadCell),
+    RepeatedHeader,
+    WrongCount,
+}
+
 pub struct CsvFields {
     preamble: Preamble,
+    columns: NameIndex,
+    /// By their names in lower case: the only such column, or `None` if there are several.
+    columns_in_any_case: HashMap<String, Option<usize>>,
     nulls: Vec<String>,
     /// Fixed records are filled up with blanks, which belong to no cell.
     padded: bool,
@@ -21,54 +34,62 @@ pub struct CsvFields {
     /// Where the current row starts in the tree's text.
     row_start: usize,
     cells: Vec<Cell>,
-    bad_cell: Option<BadCell>,
+
+    flaw: Option<RowFlaw>,
     unquoted: String,
+    decoded: Vec<u8>,
 }
 
 impl CsvFields {
     pub fn new(settings: &InputSettings, preamble: &Preamble) -> Self {
+        let mut columns_in_any_case = HashMap::new();
+        for (index, name) in preamble.columns.iter().enumerate() {
+            let entry = columns_in_any_case.entry(name.to_lowercase());
+            entry.and_modify(|only| *only = None).or_insert(Some(index));
+        }
         Self {
             preamble: preamble.clone(),
+            columns: preamble.columns.iter().collect(),
+            columns_in_any_case,
             nulls: settings.nulls.clone(),
             padded: matches!(settings.framing, Framing::Fixed(_)),
             names: Vec::new(),
             bound: Vec::new(),
             row_start: 0,
             cells: Vec::new(),
-            bad_cell: None,
+            flaw: None,
             unquoted: String::new(),
+            decoded: Vec::new(),
         }
     }
 
     /// The column of exactly this name, or else the only one that has it in another letter case.
     fn column(&self, name: &str) -> Result<usize, BindError> {
-        let columns = &self.preamble.columns;
-        if let Some(index) = columns.iter().position(|column| column == name) {
+        if let Some(index) = self.columns.find(name) {
             return Ok(index);
         }
         let name = name.to_lowercase();
-        let lower: Vec<String> = columns.iter().map(|column| column.to_lowercase()).collect();
-        let mut alike = (0..lower.len()).filter(|&index| lower[index] == name);
-        match (alike.next(), alike.next()) {
-            (Some(index), None) => Ok(index),
-            (Some(_), Some(_)) => Err(BindError::new(
+        match self.columns_in_any_case.get(&name) {
+            Some(&Some(index)) => Ok(index),
+            Some(None) => Err(BindError::new(
                 "several columns have this name in another letter case",
             )
             .fix("write it exactly as the header row does")),
-            _ => Err(self.no_such_column(&name, &lower)),
+            None => Err(self.no_such_column(&name)),
         }
     }
 
     /// Names only a near miss: in a file without a header row the names are a record's content.
-    fn no_such_column(&self, name: &str, lower: &[String]) -> BindError {
+    fn no_such_column(&self, name: &str) -> BindError {
+        let columns = &self.preamble.columns;
         let problem = format!(
             "there is no such column among the {} that the separator {} gives",
-            lower.len(),
+            columns.len(),
             spell_separator(self.preamble.separator)
         );
-        let nearest = (lower.iter().zip(&self.preamble.columns))
+        let nearest = (columns.iter().map(|column| (column.to_lowercase(), column)))
             .filter(|(lower, _)| lower.len().abs_diff(name.len()) <= name.len())
-            .map(|(lower, column)| (strsim::osa_distance(name, lower), column))
+            .map(|(lower, column)| (strsim::osa_distance(name, &lower), column))
             .filter(|&(distance, _)| distance <= name.chars().count().div_ceil(3))
             .min();
         BindError::new(problem).fix(match nearest {
@@ -79,44 +100,59 @@ impl CsvFields {
         })
     }
 
-    #[inline]
-    fn split(&mut self, row: &str) -> Result<(), BadCell> {
-        cells::split(
-            row,
-            self.preamble.separator,
-            self.preamble.spaced,
-            &mut self.cells,
-        )
+    /// Gives a cell that has doubled quotes a text of its own, behind the row, with single ones.
+    #[inline(never)]
+    fn undouble_quotes(&mut self, column: usize, tree: &mut Tree) {
+        let cell = &mut self.cells[column];
+        self.unquoted.clear();
+        cell.append_text(&tree.text_buffer()[self.row_start..], &mut self.unquoted);
+        let moved = tree.store(&self.unquoted);
+        cell.range = moved.start - self.row_start..moved.end - self.row_start;
+        cell.has_doubled_quotes = false;
     }
 
-    #[inline(always)]
-    fn cell(&mut self, index: usize, tree: &mut Tree) -> Option<NodeId> {
-        let cell = self.cells.get(index)?;
-        let row = &tree.text_buffer()[self.row_start..];
-        let is_null = |text: &str| self.nulls.iter().any(|null| null == text);
-        Some(if cell.has_doubled_quotes {
-            self.unquoted.clear();
-            cell.append_text(row, &mut self.unquoted);
-            match is_null(&self.unquoted) {
-                true => tree.null(),
-                false => tree.cell(&self.unquoted),
-            }
-        } else if is_null(&row[cell.range.clone()]) {
-            tree.null()
-        } else {
-            tree.cell_at(self.row_start + cell.range.start..self.row_start + cell.range.end)
+    #[inline(never)]
+    fn whole_row(&mut self, tree: &mut Tree) -> NodeId {
+        let mut column = 0;
+        while let Some(skipped) = self.cells[column..]
+            .iter()
+            .position(|it| it.has_doubled_quotes)
+        {
+            column += skipped;
+            self.undouble_quotes(column, tree);
+        }
+        let start = self.row_start;
+        let cells = self.names.iter().zip(&self.cells);
+        let cells = cells.map(move |(&name, cell)| (name, cell.range_from(start)));
+        tree.with_nulls(&self.nulls, |tree| tree.row(cells))
+    }
+
+    #[inline]
+    fn has_every_column(&self) -> bool {
+        let extra = self.cells.get(self.preamble.columns.len()..);
+        extra.is_some_and(|extra| {
+            extra.len() <= self.preamble.unnamed_columns
+                && extra.iter().all(|cell| cell.range.is_empty())
         })
     }
 
     /// As where exports were joined into one file. A single column proves too little.
     #[inline]
-    fn repeats_header(&self, row: &str) -> bool {
+    fn repeats_header(&self, row: &[u8]) -> bool {
         let columns = &self.preamble.columns;
         let is_name = |(cell, name): (&Cell, &String)| {
-            (row.as_bytes().get(cell.range.clone()))
-                .is_some_and(|text| text.eq_ignore_ascii_case(name.as_bytes()))
+            row[cell.range.clone()].eq_ignore_ascii_case(name.as_bytes())
         };
         self.cells.iter().zip(columns).all(is_name) && self.cells.len().min(columns.len()) > 1
+    }
+
+    #[cold]
+    fn explain(&self, flaw: RowFlaw) -> BadRecord {
+        match flaw {
+            RowFlaw::Cell(bad) => self.in_column(self.cells.len(), BadRecord::new(bad.to_string())),
+            RowFlaw::RepeatedHeader => self.repeated_header(),
+            RowFlaw::WrongCount => self.wrong_count(),
+        }
     }
 
     #[cold]
@@ -158,7 +194,10 @@ impl CsvFields {
         let charset = self.preamble.charset;
         let mut before = String::new();
         let _ = charset.decode(&record[..offset], &mut before);
-        let split = self.split(&before);
+        let Preamble {
+            separator, spaced, ..
+        } = self.preamble;
+        let split = cells::split(&before, separator, spaced, &mut self.cells);
         let index = self.cells.len() - usize::from(split.is_ok());
         self.in_column(index, undecodable(charset, offset))
     }
@@ -197,16 +236,26 @@ impl Fields for CsvFields {
 
     #[inline]
     fn start(&mut self, record: &[u8], tree: &mut Tree) -> Result<(), BadRecord> {
-        let text = tree.text_buffer();
-        self.row_start = text.len();
-        if let Err(error) = self.preamble.charset.decode(record, text) {
-            return Err(self.undecodable(record, error.offset));
-        }
-        let mut row = &text[self.row_start..];
+        let mut row = match self.preamble.charset.text(record, &mut self.decoded) {
+            Ok(row) => row,
+            Err(error) => return Err(self.undecodable(record, error.offset)),
+        };
         if self.padded {
             row = row.trim_end_matches(' ');
         }
-        self.bad_cell = self.split(row).err();
+        self.row_start = tree.store(row).start;
+        tree.add_spare_text();
+        let Preamble {
+            separator, spaced, ..
+        } = self.preamble;
+        self.flaw = match cells::split(row, separator, spaced, &mut self.cells) {
+            Err(bad) => Some(RowFlaw::Cell(bad)),
+            Ok(()) if self.repeats_header(&tree.text_buffer().as_bytes()[self.row_start..]) => {
+                Some(RowFlaw::RepeatedHeader)
+            }
+            Ok(()) if !self.has_every_column() => Some(RowFlaw::WrongCount),
+            Ok(()) => None,
+        };
         Ok(())
     }
 
@@ -218,39 +267,27 @@ impl Fields for CsvFields {
         tree: &mut Tree,
     ) -> Result<Option<NodeId>, BadRecord> {
         if let Some(&(column, is_optional)) = self.bound.get(field.0) {
-            let cell = self.cell(column, tree);
-            if cell.is_none() && !is_optional {
-                // That tells why the cell is missing.
-                self.check(record, tree)?;
+            if column >= self.cells.len() {
+                if !is_optional {
+                    // That tells why the cell is missing.
+                    self.check(record, tree)?;
+                }
+                return Ok(None);
             }
-            return Ok(cell);
+            if self.cells[column].has_doubled_quotes {
+                self.undouble_quotes(column, tree);
+            }
+            let range = self.cells[column].range_from(self.row_start);
+            return Ok(Some(
+                tree.with_nulls(&self.nulls, |tree| tree.cell_at(range)),
+            ));
         }
         self.check(record, tree)?;
-        let row = tree.object();
-        for index in 0..self.names.len() {
-            if let Some(cell) = self.cell(index, tree) {
-                tree.insert(row, self.names[index], cell);
-            }
-        }
-        Ok(Some(row))
+        Ok(Some(self.whole_row(tree)))
     }
 
     #[inline]
-    fn check(&mut self, _: &[u8], tree: &mut Tree) -> Result<(), BadRecord> {
-        if let Some(bad) = self.bad_cell {
-            return Err(self.in_column(self.cells.len(), BadRecord::new(bad.to_string())));
-        }
-        if self.repeats_header(&tree.text_buffer()[self.row_start..]) {
-            return Err(self.repeated_header());
-        }
-        match self.cells.get(self.preamble.columns.len()..) {
-            Some(extra)
-                if extra.len() <= self.preamble.unnamed_columns
-                    && extra.iter().all(|cell| cell.range.is_empty()) =>
-            {
-                Ok(())
-            }
-            _ => Err(self.wrong_count()),
-        }
+    fn check(&mut self, _: &[u8], _: &mut Tree) -> Result<(), BadRecord> {
+        self.flaw.map_or(Ok(()), |flaw| Err(self.explain(flaw)))
     }
 }

@@ -19,6 +19,13 @@ pub enum OwnPart {
     Timestamp,
 }
 
+/// The method of [`Record`] that may give the bytes of a field without the tree.
+#[derive(Clone, Copy, Debug)]
+pub enum ShortCut {
+    Verbatim(Field),
+    Json(Field),
+}
+
 #[derive(Debug)]
 pub(super) enum Place {
     /// A cut, decoded.
@@ -216,6 +223,17 @@ impl Decoder {
             (Place::Bytes(_), _) => Shape::Bytes,
             (Place::Format(field), Some(format)) => format.shape(*field),
             _ => Shape::Any,
+        }
+    }
+
+    pub fn short_cut(&self, field: Field) -> Option<ShortCut> {
+        match (&self.slots[field.0].place, self.kind) {
+            (Place::Format(_), FormatKind::Copybook) => {
+                matches!(self.shape(field), Shape::List(_) | Shape::Object(_))
+                    .then_some(ShortCut::Json(field))
+            }
+            (Place::Format(_), FormatKind::Csv | FormatKind::Envelope) => None,
+            _ => Some(ShortCut::Verbatim(field)),
         }
     }
 

@@ -3,47 +3,155 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::{NodeId, Tree, Value};
+use super::{Children, Kind, Name, NodeId, Pen, Short, Tree, Value};
 
 impl Tree {
     /// Numbers are written digit for digit, and bytes as a Base64 string.
     pub fn write_json(&self, node: NodeId, out: &mut Vec<u8>) {
-        match self.value(node) {
-            Value::List(elements) => {
-                out.push(b'[');
-                write_separated(elements, out, |element, out| self.write_json(element, out));
-                out.push(b']');
+        Pen::append_to(out, |pen| {
+            // Few texts need escapes, and one look at the result is cheaper than one at each text.
+            let (start, is_wary) = (pen.len(), self.needed_escapes.get());
+            let strings = match is_wary {
+                true => self.write_value::<true>(node, pen),
+                false => self.write_value::<false>(node, pen),
+            };
+            self.needed_escapes
+                .set(has_special_bytes(pen, start, strings));
+            if self.needed_escapes.get() && !is_wary {
+                pen.truncate(start);
+                self.write_value::<true>(node, pen);
             }
-            Value::Object(members) => {
-                out.push(b'{');
-                write_separated(members, out, |member, out| self.write_member(member, out));
-                out.push(b'}');
-            }
-            Value::Null => out.extend_from_slice(b"null"),
-            Value::Bool(true) => out.extend_from_slice(b"true"),
-            Value::Bool(false) => out.extend_from_slice(b"false"),
-            Value::Number(digits) => out.extend_from_slice(digits.as_bytes()),
-            Value::Text(text) => write_json_string(text, out),
-            Value::Bytes(bytes) => write_base64_string(bytes, out),
-        }
+        });
     }
 
-    #[inline]
-    fn write_member(&self, member: NodeId, out: &mut Vec<u8>) {
-        match self.name_as_json(member) {
-            Some(name) => out.extend_from_slice(name),
-            None => {
-                write_json_string(self.name(member), out);
-                out.push(b':');
+    /// Returns the number of strings, names included.
+    fn write_value<const ESCAPES: bool>(&self, node: NodeId, pen: &mut Pen) -> usize {
+        match self.value(node) {
+            Value::List(elements) => return self.write_list::<ESCAPES>(elements, pen),
+            Value::Object(members) => return self.write_object::<ESCAPES>(members, pen),
+            Value::Null => pen.put(b"null"),
+            Value::Bool(true) => pen.put(b"true"),
+            Value::Bool(false) => pen.put(b"false"),
+            Value::Number(digits) => pen.put(digits.as_bytes()),
+            Value::Text(text) => {
+                write_string::<ESCAPES>(text, pen);
+                return 1;
+            }
+            Value::Bytes(bytes) => {
+                pen.as_vec(|out| write_base64_string(bytes, out));
+                return 1;
             }
         }
-        // Most members are scalars, which need no recursive call.
-        match self.value(member) {
-            Value::Text(text) => write_json_string(text, out),
-            Value::Number(digits) => out.extend_from_slice(digits.as_bytes()),
-            _ => self.write_json(member, out),
+        0
+    }
+
+    #[inline(never)]
+    fn write_list<const ESCAPES: bool>(&self, elements: Children, pen: &mut Pen) -> usize {
+        let (start, mut strings) = (pen.len(), 0);
+        for element in elements {
+            pen.put(b",");
+            strings += match self.kind(element) {
+                Kind::Object => self.write_object::<ESCAPES>(self.children(element), pen),
+                _ => self.write_value::<ESCAPES>(element, pen),
+            };
+        }
+        close_container(Kind::List, start, pen);
+        strings
+    }
+
+    #[inline(never)]
+    fn write_object<const ESCAPES: bool>(&self, members: Children, pen: &mut Pen) -> usize {
+        let (start, mut strings) = (pen.len(), members.len());
+        for member in members {
+            let kind = self.kind(member);
+            let quotes = usize::from(matches!(kind, Kind::Text | Kind::Cell));
+            if (quotes == 1 || kind == Kind::Number)
+                && let Some(name) = self.short_json_name(self.name_of(member))
+                && let Some(text) = self.short_text(member)
+                && !(ESCAPES && any_needs_escape(&text.bytes[..text.length]))
+            {
+                pen.write(2 * Short::SIZE + 1, |room| {
+                    // A number is written over the quote that ends the name's bytes.
+                    let at = (name.length + quotes).saturating_sub(1);
+                    room[..Short::SIZE].copy_from_slice(name.bytes);
+                    room[at..at + Short::SIZE].copy_from_slice(text.bytes);
+                    room[at + text.length] = b'"';
+                    at + text.length + quotes
+                });
+                strings += quotes;
+            } else {
+                strings += self.write_member::<ESCAPES>(member, pen);
+            }
+        }
+        close_container(Kind::Object, start, pen);
+        strings
+    }
+
+    #[inline(never)]
+    fn write_member<const ESCAPES: bool>(&self, member: NodeId, pen: &mut Pen) -> usize {
+        self.write_name::<ESCAPES>(self.name_of(member), pen);
+        self.write_value::<ESCAPES>(member, pen)
+    }
+
+    /// Writes `,"name":`.
+    #[inline(always)]
+    pub fn write_name<const ESCAPES: bool>(&self, name: Name, pen: &mut Pen) {
+        match self.short_json_name(name) {
+            Some(name) => pen.write(Short::SIZE, |room| {
+                room.copy_from_slice(name.bytes);
+                name.length - 1
+            }),
+            None => write_long_name::<ESCAPES>(self.text_of(name), pen),
         }
     }
+}
+
+#[inline(never)]
+fn write_long_name<const ESCAPES: bool>(name: &str, pen: &mut Pen) {
+    pen.put(b",");
+    write_string::<ESCAPES>(name, pen);
+    pen.put(b":");
+}
+
+/// Puts brackets around the children from `start` on, each of which starts with a comma.
+#[inline(always)]
+pub fn close_container(kind: Kind, start: usize, pen: &mut Pen) {
+    let [opening, closing] = if kind == Kind::List { *b"[]" } else { *b"{}" };
+    match pen.since(start).first_mut() {
+        Some(comma) => *comma = opening,
+        None => pen.put(&[opening]),
+    }
+    pen.put(&[closing]);
+}
+
+#[inline(always)]
+fn write_string<const ESCAPES: bool>(text: &str, pen: &mut Pen) {
+    if ESCAPES {
+        return pen.as_vec(|out| write_json_string(text, out));
+    }
+    pen.write(text.len() + 2, |room| {
+        (room[0], room[text.len() + 1]) = (b'"', b'"');
+        room[1..text.len() + 1].copy_from_slice(text.as_bytes());
+        room.len()
+    });
+}
+
+/// Whether the JSON from `start` on has bytes that need an escape, besides the quotes around its
+/// strings.
+pub fn has_special_bytes(pen: &mut Pen, start: usize, strings: usize) -> bool {
+    const LANES: usize = 32;
+    let end = pen.len();
+    // Blanks fill the last vector, so that no loop over single bytes remains.
+    pen.put(&[b' '; LANES]);
+    let vectors = pen.since(start).as_chunks::<LANES>().0;
+    let count_run = |run: &[[u8; LANES]]| {
+        let bytes = run.as_flattened().iter();
+        usize::from(bytes.fold(0, |count, &byte| count + u8::from(needs_escape(byte))))
+    };
+    let runs = vectors.chunks(usize::from(u8::MAX) / LANES);
+    let count: usize = runs.map(count_run).sum();
+    pen.truncate(end);
+    count != 2 * strings
 }
 
 /// Writes items with commas between them.
@@ -66,14 +174,15 @@ fn needs_escape(byte: u8) -> bool {
     (byte < 0x20) | (byte == b'"') | (byte == b'\\')
 }
 
-/// Whether any of eight bytes needs an escape.
-#[inline]
-fn word_needs_escape(word: [u8; 8]) -> bool {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    let word = u64::from_ne_bytes(word);
-    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word;
-    let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-    (below(word, 0x20) | equal(b'"') | equal(b'\\')) & (ONES * 0x80) != 0
+/// Not 0 if any of eight bytes needs an escape. The lowest bit lies in the first that does.
+#[inline(always)]
+fn special_bytes(word: [u8; 8]) -> u64 {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let word = u64::from_le_bytes(word);
+    // Flipping one bit brings the quote right above the control characters.
+    let control_or_quote = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
+    let backslash = (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES);
+    (control_or_quote | backslash) & !word & (ONES * 0x80)
 }
 
 #[inline]
@@ -81,7 +190,7 @@ fn any_needs_escape(bytes: &[u8]) -> bool {
     match bytes.last_chunk() {
         Some(&last) => {
             let words = bytes.as_chunks().0;
-            word_needs_escape(last) || words.iter().any(|&word| word_needs_escape(word))
+            special_bytes(last) != 0 || words.iter().any(|&word| special_bytes(word) != 0)
         }
         None => bytes.iter().any(|&byte| needs_escape(byte)),
     }
@@ -99,9 +208,24 @@ pub fn write_json_string(text: &str, out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
+/// The place of the next byte that needs an escape, or the end.
+#[inline(always)]
+pub(super) fn next_special_byte(text: &[u8], mut from: usize) -> usize {
+    let mut rest = text.get(from..).unwrap_or_default();
+    while let Some((&word, further)) = rest.split_first_chunk() {
+        match special_bytes(word) {
+            0 => (from, rest) = (from + 8, further),
+            found => return from + found.trailing_zeros() as usize / 8,
+        }
+    }
+    from + rest.iter().take_while(|&&byte| !needs_escape(byte)).count()
+}
+
 fn write_escaped(mut rest: &[u8], out: &mut Vec<u8>) {
     const HEX: &[u8; 16] = b"0123456789abcdef";
-    while let Some(at) = rest.iter().position(|&byte| needs_escape(byte)) {
+    while let at = next_special_byte(rest, 0)
+        && at < rest.len()
+    {
         out.extend_from_slice(&rest[..at]);
         match rest[at] {
             b'\n' => out.extend_from_slice(b"\\n"),

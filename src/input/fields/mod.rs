@@ -9,7 +9,9 @@ mod envelope;
 mod error;
 mod json;
 pub mod json_writer;
+mod name_index;
 pub mod path;
+mod pen;
 mod record;
 mod shape;
 #[cfg(test)]
@@ -20,15 +22,17 @@ use std::ops::Range;
 
 pub use condition::Condition;
 pub use cut::{KeySeparator, undecodable};
-pub use decoder::{BoundCondition, Decoder, OwnPart};
+pub use decoder::{BoundCondition, Decoder, OwnPart, ShortCut};
 pub use envelope::decode_base64;
 pub use error::{BadRecord, BindError, SyntaxError};
 pub use json::check_json;
 pub use json_writer::write_json_string;
+pub use name_index::{NameIndex, is_same};
 pub use path::{Columns, FieldPath, PathStep};
+pub use pen::Pen;
 pub use record::Record;
 pub use shape::{Member, Shape};
-pub use tree::{Children, Name, NodeId, Tree, Value};
+pub use tree::{Children, Kind, Name, NodeId, Short, Siblings, Tree, Value};
 
 /// A bound field: an index that means something only to whoever bound it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +76,11 @@ pub trait Fields: Send {
 
     /// A short cut past `get`, for a field that is there and not null.
     fn verbatim(&self, _field: Field, _record: &[u8]) -> Option<Verbatim> {
+        None
+    }
+
+    /// A short cut past `get` and [`Tree::write_json`], for a list or an object.
+    fn json(&mut self, _field: Field, _record: &[u8], _tree: &mut Tree) -> Option<&[u8]> {
         None
     }
 

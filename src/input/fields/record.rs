@@ -13,7 +13,8 @@ pub struct Record<'a> {
     bytes: &'a [u8],
     /// `None` until it is read, and for ever if records have none.
     header: Option<AdapterHeader>,
-    is_started: bool,
+    /// The payload, once its format has started on it.
+    started: Option<&'a [u8]>,
 }
 
 impl<'a> Record<'a> {
@@ -23,7 +24,7 @@ impl<'a> Record<'a> {
             decoder,
             bytes,
             header: None,
-            is_started: false,
+            started: None,
         }
     }
 
@@ -53,13 +54,16 @@ impl<'a> Record<'a> {
     }
 
     /// The payload, ready for its format's fields.
-    #[inline]
+    #[inline(always)]
     fn start(&mut self) -> Result<&'a [u8], BadRecord> {
-        let payload = self.payload()?;
-        if let (false, Some(format)) = (self.is_started, &mut self.decoder.format) {
-            format.start(payload, &mut self.decoder.tree)?;
-            self.is_started = true;
+        if let Some(payload) = self.started {
+            return Ok(payload);
         }
+        let payload = self.payload()?;
+        if let Some(format) = &mut self.decoder.format {
+            format.start(payload, &mut self.decoder.tree)?;
+        }
+        self.started = Some(payload);
         Ok(payload)
     }
 
@@ -74,8 +78,24 @@ impl<'a> Record<'a> {
     }
 
     /// `None` if the record lacks the field.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, field: Field) -> Result<Option<NodeId>, BadRecord> {
+        let decoder = &mut *self.decoder;
+        let found = match (
+            &decoder.slots[field.0].place,
+            &mut decoder.format,
+            self.started,
+        ) {
+            (&Place::Format(own), Some(format), Some(payload)) => {
+                format.get(own, payload, &mut decoder.tree)
+            }
+            _ => return self.start_and_get(field),
+        };
+        found.map_err(|fault| self.about(field, fault))
+    }
+
+    #[inline(never)]
+    fn start_and_get(&mut self, field: Field) -> Result<Option<NodeId>, BadRecord> {
         let payload = match self.decoder.slots[field.0].place {
             Place::Format(_) => self.start()?,
             _ => self.payload()?,
@@ -128,7 +148,7 @@ impl<'a> Record<'a> {
     }
 
     /// A field that the record lacks is null if its path allows that, and otherwise a fault.
-    #[inline]
+    #[inline(always)]
     pub fn require(&mut self, field: Field) -> Result<NodeId, BadRecord> {
         match self.get(field)? {
             Some(node) => Ok(node),
@@ -193,6 +213,20 @@ impl<'a> Record<'a> {
         })
     }
 
+    /// A list or an object as JSON. `None` means that the field must be asked for in full.
+    #[inline]
+    pub fn json(&mut self, field: Field) -> Option<&[u8]> {
+        let payload = self.start().ok()?;
+        let decoder = &mut *self.decoder;
+        let Place::Format(field) = decoder.slots[field.0].place else {
+            return None;
+        };
+        decoder
+            .format
+            .as_mut()?
+            .json(field, payload, &mut decoder.tree)
+    }
+
     #[inline]
     pub fn holds(&mut self, bound: &BoundCondition) -> Result<bool, BadRecord> {
         let payload = self.payload()?;
@@ -247,6 +281,9 @@ impl<'a> Record<'a> {
             }) = self.verbatim(whole)
             {
                 return out.extend_from_slice(&self.bytes[range]);
+            }
+            if let Some(json) = self.json(whole) {
+                return out.extend_from_slice(json);
             }
             if let Ok(Some(node)) = self.get(whole) {
                 return self.tree().write_json(node, out);

@@ -375,6 +375,22 @@ proptest! {
     }
 
     #[test]
+    fn a_row_is_written_as_serde_writes_it(cells in prop::collection::btree_map("[a-z]{0,40}\"?", "[a-zé]{0,40}([\"\\\\\n]{1,300})?", 0..4)) {
+        let mut tree = Tree::new();
+        let names: Vec<_> = cells.keys().map(|name| tree.intern(name)).collect();
+        let ranges: Vec<_> = cells.values().map(|text| tree.store(text)).collect();
+        tree.add_spare_text();
+        let row = tree.row(names.into_iter().zip(ranges));
+        prop_assert_eq!(json_of(&tree, row), json!(cells).to_string());
+    }
+
+    #[test]
+    fn a_name_has_its_first_position_among_few_or_many(names in prop::collection::vec("[a-e]{1,2}", 0..30), wanted in "[a-e]{1,2}") {
+        let index: NameIndex = names.iter().collect();
+        prop_assert_eq!(index.find(&wanted), names.iter().position(|name| *name == wanted));
+    }
+
+    #[test]
     fn scanning_and_parsing_find_the_same_fields(values in prop::collection::vec((json_values(), any::<bool>()), 1..5)) {
         let mut decoder = decoder(&of_format(Format::Json));
         let mut bind = |path: &str| decoder.bind(&path.parse().unwrap(), Form::Typed).unwrap();

@@ -1,7 +1,9 @@
 //! The values of one record, in buffers that the next record uses again.
 
+use std::cell::Cell;
 use std::ops::Range;
 
+use super::is_same;
 use super::json::ParserBuffers;
 use super::json_writer::write_json_string;
 
@@ -13,7 +15,7 @@ const NO_NODE: u32 = u32::MAX;
 
 /// A member name: interned, and then good for the life of the tree, or a part of the record's text.
 /// Two interned names are equal if they came from the same call of [`Tree::intern`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
 pub struct Name {
     start: u32,
     end: u32,
@@ -33,18 +35,46 @@ impl Name {
 #[derive(Debug)]
 struct InternedName {
     text: Box<str>,
-    /// Quoted, escaped and followed by a colon.
-    json: Box<[u8]>,
+    /// `,"name":"` and its length, which is more than the array's if that cannot hold it.
+    json: ([u8; Short::SIZE], usize),
+}
+
+/// Text with the bytes behind it, to be copied in one move of a fixed size.
+#[derive(Clone, Copy)]
+pub struct Short<'a> {
+    pub bytes: &'a [u8; Short::SIZE],
+    pub length: usize,
+}
+
+impl Short<'_> {
+    pub const SIZE: usize = 32;
+}
+
+/// The children of a container that is being filled.
+#[derive(Default)]
+pub struct Siblings {
+    first: u32,
+    /// The node after the last, to which that one points until another comes.
+    next: u32,
+    count: u32,
+}
+
+impl Siblings {
+    pub fn len(&self) -> usize {
+        self.count as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
+pub enum Kind {
     Null,
     False,
     True,
     Number,
+    /// A number that is a point in time.
     Instant,
     Text,
+    /// Text from a CSV cell.
     Cell,
     Bytes,
     List,
@@ -52,6 +82,7 @@ enum Kind {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 struct Node {
     kind: Kind,
     /// A scalar's range in its arena, or a container's first and last child.
@@ -60,6 +91,20 @@ struct Node {
     children: u32,
     name: Name,
     next: u32,
+}
+
+impl Node {
+    #[inline]
+    fn new(kind: Kind, range: Range<usize>) -> Self {
+        Self {
+            kind,
+            start: range.start as u32,
+            end: range.end as u32,
+            children: 0,
+            name: Name::EMPTY,
+            next: NO_NODE,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +170,8 @@ pub struct Tree {
     bytes: Vec<u8>,
     names: Vec<InternedName>,
     pub(super) parser_buffers: ParserBuffers,
+    /// The last JSON that was written did, so the next is likely to.
+    pub(super) needed_escapes: Cell<bool>,
 }
 
 /// Building.
@@ -143,12 +190,13 @@ impl Tree {
 
     /// For bind time: every call adds a name.
     pub fn intern(&mut self, name: &str) -> Name {
-        let mut json = Vec::new();
+        let mut json = vec![b','];
         write_json_string(name, &mut json);
-        json.push(b':');
+        json.extend(b":\"");
+        let padded = std::array::from_fn(|at| json.get(at).copied().unwrap_or(0));
         self.names.push(InternedName {
             text: name.into(),
-            json: json.into(),
+            json: (padded, json.len()),
         });
         Name {
             start: self.names.len() as u32 - 1,
@@ -175,6 +223,16 @@ impl Tree {
         start..self.text.len()
     }
 
+    /// Lets the last values of the text so far be [`Short`] too.
+    #[inline]
+    pub fn add_spare_text(&mut self) {
+        const BLANKS: &str = match str::from_utf8(&[b' '; Short::SIZE]) {
+            Ok(blanks) => blanks,
+            Err(_) => "",
+        };
+        self.text.push_str(BLANKS);
+    }
+
     /// A name that lies in the text arena, for this record only.
     #[inline]
     pub fn name_at(&self, range: Range<usize>) -> Name {
@@ -186,25 +244,14 @@ impl Tree {
 
     #[inline]
     fn add(&mut self, kind: Kind, range: Range<usize>) -> NodeId {
-        self.nodes.push(Node {
-            kind,
-            start: range.start as u32,
-            end: range.end as u32,
-            children: 0,
-            name: Name::EMPTY,
-            next: NO_NODE,
-        });
-        NodeId(self.nodes.len() as u32 - 1)
+        let id = NodeId(self.nodes.len() as u32);
+        self.nodes.push(Node::new(kind, range));
+        id
     }
 
     #[inline]
     pub fn null(&mut self) -> NodeId {
         self.add(Kind::Null, 0..0)
-    }
-
-    #[inline]
-    pub fn bool(&mut self, value: bool) -> NodeId {
-        self.add(if value { Kind::True } else { Kind::False }, 0..0)
     }
 
     /// The text must be a JSON number.
@@ -248,12 +295,6 @@ impl Tree {
 
     /// Text for which [`Tree::is_cell`] holds.
     #[inline]
-    pub fn cell(&mut self, text: &str) -> NodeId {
-        let range = self.store(text);
-        self.cell_at(range)
-    }
-
-    #[inline]
     pub fn cell_at(&mut self, range: Range<usize>) -> NodeId {
         self.add(Kind::Cell, range)
     }
@@ -273,6 +314,104 @@ impl Tree {
     #[inline]
     pub fn object(&mut self) -> NodeId {
         self.add(Kind::Object, 0..0)
+    }
+
+    /// An object of cells that lie in the text arena, made in one go.
+    #[inline]
+    pub fn row(&mut self, cells: impl Iterator<Item = (Name, Range<usize>)>) -> NodeId {
+        let first = self.nodes.len() as u32;
+        let mut next = first;
+        self.nodes.extend(cells.map(move |(name, range)| {
+            next += 1;
+            Node {
+                name,
+                next,
+                ..Node::new(Kind::Cell, range)
+            }
+        }));
+        let next = self.nodes.len() as u32;
+        let cells = Siblings {
+            first,
+            next,
+            count: next - first,
+        };
+        let mut row = Siblings::default();
+        self.add_container(&mut row, Name::EMPTY, Kind::Object, cells);
+        self.only(row)
+    }
+
+    #[inline(always)]
+    fn add_sibling(&mut self, siblings: &mut Siblings, name: Name, node: Node) {
+        let id = self.nodes.len() as u32;
+        if siblings.count == 0 {
+            siblings.first = id;
+        } else if siblings.next != id {
+            self.nodes[siblings.next as usize - 1].next = id;
+        }
+        let next = id + 1;
+        (siblings.next, siblings.count) = (next, siblings.count + 1);
+        self.nodes.push(Node { name, next, ..node });
+    }
+
+    /// Adds a null, a boolean, or a number or text that lies in the text arena.
+    #[inline(always)]
+    pub fn add_scalar(
+        &mut self,
+        siblings: &mut Siblings,
+        name: Name,
+        kind: Kind,
+        range: Range<usize>,
+    ) {
+        self.add_sibling(siblings, name, Node::new(kind, range));
+    }
+
+    /// Adds a list or an object. The caller keeps the names in an object unique.
+    #[inline]
+    pub fn add_container(
+        &mut self,
+        siblings: &mut Siblings,
+        name: Name,
+        kind: Kind,
+        children: Siblings,
+    ) -> NodeId {
+        let last = children.next.saturating_sub(1) as usize;
+        if children.count > 0 {
+            self.nodes[last].next = NO_NODE;
+        }
+        let node = Node {
+            children: children.count,
+            ..Node::new(kind, children.first as usize..last)
+        };
+        self.add_sibling(siblings, name, node);
+        NodeId(siblings.next - 1)
+    }
+
+    /// The one node that was added, which is to go into no container yet.
+    #[inline]
+    pub fn only(&mut self, siblings: Siblings) -> NodeId {
+        self.nodes[siblings.first as usize].next = NO_NODE;
+        NodeId(siblings.first)
+    }
+
+    /// What `build` makes, with null for every text or number that equals one of `nulls`.
+    #[inline(always)]
+    pub fn with_nulls<T>(&mut self, nulls: &[String], build: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.nodes.len();
+        let built = build(self);
+        for null in nulls {
+            for node in &mut self.nodes[first..] {
+                if node.end.wrapping_sub(node.start) as usize == null.len()
+                    && matches!(node.kind, Kind::Text | Kind::Cell | Kind::Number)
+                    && is_same(
+                        &self.text.as_bytes()[node.start as usize..node.end as usize],
+                        null.as_bytes(),
+                    )
+                {
+                    node.kind = Kind::Null;
+                }
+            }
+        }
+        built
     }
 
     /// Appends an element that is in no container yet.
@@ -338,6 +477,29 @@ impl Tree {
     }
 
     #[inline]
+    pub fn kind(&self, id: NodeId) -> Kind {
+        self.node(id).kind
+    }
+
+    #[inline(always)]
+    fn short(&self, start: u32, end: u32) -> Option<Short<'_>> {
+        let (start, length) = (start as usize, end.wrapping_sub(start) as usize);
+        let bytes = self
+            .text
+            .as_bytes()
+            .get(start..start + Short::SIZE)?
+            .first_chunk()?;
+        (length <= Short::SIZE).then_some(Short { bytes, length })
+    }
+
+    /// Of a text or a number.
+    #[inline(always)]
+    pub fn short_text(&self, id: NodeId) -> Option<Short<'_>> {
+        let node = self.node(id);
+        self.short(node.start, node.end)
+    }
+
+    #[inline]
     pub fn is_null(&self, id: NodeId) -> bool {
         self.node(id).kind == Kind::Null
     }
@@ -393,25 +555,38 @@ impl Tree {
     /// The text of [`Tree::name_of`].
     #[inline]
     pub fn name(&self, member: NodeId) -> &str {
-        let name = self.name_of(member);
+        self.text_of(self.name_of(member))
+    }
+
+    #[inline]
+    pub(super) fn text_of(&self, name: Name) -> &str {
         match name.interned_index() {
             Some(index) => &self.names[index].text,
             None => self.slice(name.start, name.end),
         }
     }
 
-    /// `"name":`, if the member's name is interned.
-    #[inline]
-    pub(super) fn name_as_json(&self, member: NodeId) -> Option<&[u8]> {
-        Some(&self.names[self.name_of(member).interned_index()?].json)
+    #[inline(always)]
+    pub fn has_name(&self, member: NodeId, wanted: &str) -> bool {
+        let name = self.name_of(member);
+        let bytes = match name.interned_index() {
+            Some(index) => self.names[index].text.as_bytes(),
+            None => &self.text.as_bytes()[name.start as usize..name.end as usize],
+        };
+        is_same(bytes, wanted.as_bytes())
+    }
+
+    /// `,"name":"`, if the name is interned.
+    #[inline(always)]
+    pub(super) fn short_json_name(&self, name: Name) -> Option<Short<'_>> {
+        let &(ref bytes, length) = &self.names.get(name.interned_index()?)?.json;
+        (length <= Short::SIZE).then_some(Short { bytes, length })
     }
 
     /// A linear search. `None` also if the node is no object.
     pub fn member(&self, object: NodeId, name: &str) -> Option<NodeId> {
-        match self.value(object) {
-            Value::Object(mut members) => members.find(|&member| self.name(member) == name),
-            _ => None,
-        }
+        let mut members = (self.kind(object) == Kind::Object).then(|| self.children(object))?;
+        members.find(|&member| self.has_name(member, name))
     }
 
     /// Ranges are 32 bits wide, so what a tree holds past that size must not be used.

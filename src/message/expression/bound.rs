@@ -191,12 +191,20 @@ impl BoundExpression {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(
         &mut self,
         record: &mut Record,
         around: &Surroundings,
     ) -> Result<NodeId, BadRecord> {
+        match self.as_field() {
+            Some(field) => record.require(field),
+            None => self.compute(record, around),
+        }
+    }
+
+    #[inline(never)]
+    fn compute(&mut self, record: &mut Record, around: &Surroundings) -> Result<NodeId, BadRecord> {
         let (text, bytes) = (&mut self.text, &mut self.bytes);
         match &self.plan {
             Plan::Term(term) => term.evaluate(record, around),

@@ -27,17 +27,26 @@ impl Stated {
     /// Gives the unread rest: as an error, that at which the text stopped fitting.
     fn read<'a>(&mut self, items: &[Item], mut text: &'a str) -> Result<&'a str, &'a str> {
         for item in items {
-            text = self.read_item(item, text).ok_or(text)?;
+            // Most items are digits or one ASCII character, which need no call.
+            let rest = match item {
+                Item::Digits(digits) => self.read_digits(digits, text),
+                Item::Literal(literal)
+                    if literal.len() == 1
+                        && literal.as_bytes().first() == text.as_bytes().first() =>
+                {
+                    text.get(1..)
+                }
+                _ => self.read_item(item, text),
+            };
+            text = rest.ok_or(text)?;
         }
         Ok(text)
     }
 
+    #[inline(never)]
     fn read_item<'a>(&mut self, item: &Item, text: &'a str) -> Option<&'a str> {
         match item {
-            Item::Literal(literal) => match (literal.as_bytes(), text.as_bytes().first()) {
-                ([wanted], Some(found)) if wanted == found => text.get(1..),
-                _ => text.strip_prefix(literal.as_str()),
-            },
+            Item::Literal(literal) => text.strip_prefix(literal.as_str()),
             Item::Digits(digits) => self.read_digits(digits, text),
             Item::Name {
                 unit,
@@ -76,6 +85,7 @@ impl Stated {
         }
     }
 
+    #[inline(always)]
     fn read_digits<'a>(&mut self, digits: &Digits, text: &'a str) -> Option<&'a str> {
         let count = if digits.fewest == digits.most {
             digits.most

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::binder::Binder;
 use super::{MapError, Work};
 use crate::input::Charset;
-use crate::input::fields::{BadRecord, BindError, Field, NodeId, Shape, Value};
+use crate::input::fields::{BadRecord, BindError, Kind, NodeId, Shape, ShortCut, Value};
 use crate::message::serializer::{Role, Schemas, Serializer, SerializerSettings, Subject};
 use crate::message::{Piece, TopicId};
 
@@ -48,6 +48,7 @@ impl PerTopic {
         Ok(&mut self.serializers[index])
     }
 
+    #[cold]
     fn look_up(&mut self, id: TopicId, topic: &Arc<str>) -> Result<usize, BindError> {
         let index = match self.indexes.get(topic) {
             Some(&index) => index,
@@ -147,18 +148,25 @@ impl Encoder {
         })
     }
 
-    /// The field's bytes in the input, if they are the very ones to send.
+    pub fn takes_short_cuts(&self) -> bool {
+        self.unchanged != Unchanged::Nothing
+    }
+
+    /// The field's bytes as its format has them, if they are the very ones to send.
     #[inline]
-    pub fn borrow(&self, field: Field, work: &mut Work) -> Option<Piece> {
-        if self.unchanged == Unchanged::Nothing {
-            return None;
-        }
+    pub fn take(&self, short_cut: ShortCut, work: &mut Work) -> Option<Piece> {
+        let field = match short_cut {
+            ShortCut::Json(field) => {
+                return work.record.json(field).map(|json| work.out.copy(json));
+            }
+            ShortCut::Verbatim(field) => field,
+        };
         let found = work.record.verbatim(field)?;
         (found.is_json || self.unchanged == Unchanged::Anything)
             .then(|| Piece::of_input(work.start + found.range.start..work.start + found.range.end))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(
         &mut self,
         node: NodeId,
@@ -167,22 +175,33 @@ impl Encoder {
     ) -> Result<Piece, MapError> {
         let (tree, out) = (work.record.tree(), &mut *work.out);
         let start = out.built.len();
-        match (tree.value(node), self.source_charset) {
-            (Value::Null, _) => return Ok(Piece::NULL),
-            (Value::Bytes(bytes), _) if self.passes_bytes => return Ok(out.copy(bytes)),
-            (Value::Text(text), Some(charset)) => {
-                let lacking = |_| BadRecord::new("its text has no bytes in the input's charset");
-                charset.encode(text, &mut out.built).map_err(lacking)?;
-            }
-            _ => {
-                let serializer = match &mut self.serializers {
-                    Serializers::One(serializer) => serializer,
-                    Serializers::PerTopic(all) => all
-                        .serializer(topic, &out.topics()[topic.index()])
-                        .map_err(MapError::Bind)?,
-                };
-                serializer.write(tree, node, &mut out.built)?;
-            }
+        let kind = tree.kind(node);
+        let is_text = matches!(kind, Kind::Text | Kind::Cell);
+        if is_text && let Some(charset) = self.source_charset {
+            let lacking = |_| BadRecord::new("its text has no bytes in the input's charset");
+            let text = tree.scalar_text(node).unwrap_or_default();
+            charset.encode(text, &mut out.built).map_err(lacking)?;
+        } else if is_text
+            && self.unchanged == Unchanged::Anything
+            && let Some(text) = tree.short_text(node)
+        {
+            out.built.extend_from_slice(text.bytes);
+            out.built.truncate(start + text.length);
+        } else if kind == Kind::Null {
+            return Ok(Piece::NULL);
+        } else if kind == Kind::Bytes
+            && self.passes_bytes
+            && let Value::Bytes(bytes) = tree.value(node)
+        {
+            return Ok(out.copy(bytes));
+        } else {
+            let serializer = match &mut self.serializers {
+                Serializers::One(serializer) => serializer,
+                Serializers::PerTopic(all) => all
+                    .serializer(topic, &out.topics()[topic.index()])
+                    .map_err(MapError::Bind)?,
+            };
+            serializer.write(tree, node, &mut out.built)?;
         }
         Ok(out.built_since(start))
     }

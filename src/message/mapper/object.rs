@@ -2,14 +2,14 @@
 
 use super::binder::Binder;
 use crate::input::fields::{BadRecord, BindError, Field, FieldPath, Form, Member, Name, NodeId};
-use crate::input::fields::{PathStep, Record, Shape, Value};
+use crate::input::fields::{NameIndex, PathStep, Record, Shape, Value};
 use crate::message::FieldRule;
 use crate::message::expression::{Blank, BoundExpression, Surroundings};
 
 enum Source {
     Named(Name, BoundExpression),
     /// The members of the whole record, except these.
-    Rest(Field, Vec<String>),
+    Rest(Field, NameIndex),
 }
 
 pub struct BoundObject {
@@ -17,20 +17,22 @@ pub struct BoundObject {
     pub shape: Shape,
 }
 
-/// The member that a path means, where CSV and copybooks forgive case and hyphens.
-fn member_of(path: &FieldPath, members: Option<&[Member]>) -> Option<String> {
+/// The members that the rules pass on or convert. CSV and copybooks forgive case and hyphens.
+fn members_read<'a>(rules: &'a [FieldRule], members: Option<&'a [Member]>) -> Vec<&'a str> {
+    let paths = rules.iter().filter_map(|rule| match rule {
+        FieldRule::Named { value, .. } => value.source(),
+        FieldRule::Rest => None,
+    });
     let Some(members) = members else {
-        return matches!(path.steps(), [PathStep::Member(_)]).then(|| path.name().to_owned());
+        let is_member = |path: &&FieldPath| matches!(path.steps(), [PathStep::Member(_)]);
+        return paths.filter(is_member).map(FieldPath::name).collect();
     };
     let loosely = |name: &str| name.trim().to_lowercase().replace('-', "_");
-    let wanted = loosely(path.name());
-    let exact = members.iter().find(|member| member.name == path.name());
-    let found = exact.or_else(|| {
-        members
-            .iter()
-            .find(|member| loosely(&member.name) == wanted)
-    });
-    found.map(|member| member.name.clone())
+    let exact: NameIndex = members.iter().map(|it| &it.name).collect();
+    let loose: NameIndex = members.iter().map(|it| loosely(&it.name)).collect();
+    let position = |name| exact.find(name).or_else(|| loose.find(&loosely(name)));
+    let positions = paths.filter_map(|path| position(path.name()));
+    positions.map(|at| members[at].name.as_str()).collect()
 }
 
 /// Gives the source, and its members if they are known before any record.
@@ -46,20 +48,15 @@ fn bind_rest(rules: &[FieldRule], binder: &mut Binder) -> Option<(Source, Option
             return None;
         }
     };
-    let mut taken = Vec::new();
-    for rule in rules {
-        if let FieldRule::Named { name, value } = rule {
-            taken.push(name.clone());
-            taken.extend(
-                value
-                    .source()
-                    .and_then(|path| member_of(path, members.as_deref())),
-            );
-        }
-    }
-    taken.dedup();
+    let named = rules.iter().filter_map(|rule| match rule {
+        FieldRule::Named { name, .. } => Some(name.as_str()),
+        FieldRule::Rest => None,
+    });
+    let taken: NameIndex = named
+        .chain(members_read(rules, members.as_deref()))
+        .collect();
     if let Some(members) = &mut members {
-        members.retain(|member| !taken.contains(&member.name));
+        members.retain(|member| taken.find(&member.name).is_none());
     }
     Some((Source::Rest(whole, taken), members))
 }
@@ -129,8 +126,7 @@ impl BoundObject {
                     };
                     while let Some(node) = next {
                         next = tree.next_sibling(node);
-                        let name = tree.name(node);
-                        if !taken.iter().any(|taken| taken == name) {
+                        if taken.find(tree.name(node)).is_none() {
                             let member = tree.share(node);
                             tree.insert(object, tree.name_of(node), member);
                         }

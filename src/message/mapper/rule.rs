@@ -5,7 +5,7 @@ use super::encoder::{Destination, Encoder, Encoding};
 use super::headers::BoundHeader;
 use super::object::BoundObject;
 use super::{MapError, Work};
-use crate::input::fields::{BadRecord, Form, NodeId, OwnPart, Tree};
+use crate::input::fields::{BadRecord, Form, NodeId, OwnPart, ShortCut, Tree};
 use crate::message::expression::{Blank, BoundExpression};
 use crate::message::placement::{self, TOPIC_RULE, Time};
 use crate::message::serializer::{Role, SerializerSettings};
@@ -14,7 +14,7 @@ use crate::message::{Expression, Message, Piece, Rule, TopicId, ValueRule};
 /// A key or a value.
 enum Data {
     Null,
-    Expression(BoundExpression, Encoder),
+    Expression(BoundExpression, Encoder, Option<ShortCut>),
     Object(BoundObject, Encoder),
 }
 
@@ -29,18 +29,17 @@ impl Data {
             return Some(Self::Null);
         };
         let encoder = Encoder::bind(encoding, value.shape(), value.as_field().is_some(), binder)?;
-        Some(Self::Expression(value, encoder))
+        let field = value.as_field().filter(|_| encoder.takes_short_cuts());
+        let short_cut = field.and_then(|field| binder.decoder.short_cut(field));
+        Some(Self::Expression(value, encoder, short_cut))
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, topic: TopicId, work: &mut Work) -> Result<Piece, MapError> {
         match self {
             Self::Null => Ok(Piece::NULL),
-            Self::Expression(value, encoder) => {
-                if let Some(piece) = value
-                    .as_field()
-                    .and_then(|field| encoder.borrow(field, work))
-                {
+            Self::Expression(value, encoder, short_cut) => {
+                if let Some(piece) = short_cut.and_then(|it| encoder.take(it, work)) {
                     return Ok(piece);
                 }
                 let node = value.evaluate(work.record, work.surroundings)?;
@@ -71,7 +70,7 @@ pub struct BoundRule {
 }
 
 /// Evaluates an expression, if there is one, and reads its result.
-#[inline]
+#[inline(always)]
 fn read<T: Default>(
     expression: &mut Option<BoundExpression>,
     work: &mut Work,

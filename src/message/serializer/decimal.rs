@@ -54,17 +54,20 @@ pub struct Decimal<'a> {
     whole: &'a [u8],
     fraction: &'a [u8],
     exponent: i32,
+    /// All the digits as one number, if they are at most 18.
+    size: i64,
 }
 
 impl<'a> Decimal<'a> {
     /// Blanks around the number are ignored.
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &'a str) -> Result<Self, Reason> {
         let text = text.as_bytes().trim_ascii();
         let (negative, rest) = split_sign(text);
-        let (whole, rest) = split_digits(rest);
+        let mut size = 0;
+        let (whole, rest) = read_digits(rest, &mut size);
         let (fraction, rest) = match rest {
-            [b'.', rest @ ..] => split_digits(rest),
+            [b'.', rest @ ..] => read_digits(rest, &mut size),
             _ => (&[][..], rest),
         };
         let exponent = match (whole.len() + fraction.len(), rest) {
@@ -78,6 +81,7 @@ impl<'a> Decimal<'a> {
             whole,
             fraction,
             exponent,
+            size,
         })
     }
 
@@ -87,15 +91,14 @@ impl<'a> Decimal<'a> {
     }
 
     /// The number times 10 to the power of `scale`, if that is whole and within `precision` digits.
-    #[inline]
+    #[inline(always)]
     pub fn unscaled(&self, scale: i64, precision: usize) -> Result<Integer, Reason> {
         let shift = scale.saturating_sub(self.scale());
         let length = self.whole.len() + self.fraction.len();
         if let Ok(shift @ ..=18) = usize::try_from(shift)
             && length + shift <= precision.min(18)
         {
-            let size = append_digits(append_digits(0, self.whole), self.fraction);
-            let size = size * POWERS_OF_TEN[shift] as i64;
+            let size = self.size * POWERS_OF_TEN[shift] as i64;
             let signed = if self.negative { -size } else { size };
             return Ok(Integer::Small(signed.into()));
         }
@@ -109,7 +112,8 @@ impl<'a> Decimal<'a> {
             })
     }
 
-    fn unscaled_in_general(&self, shift: i64, precision: usize) -> Result<Integer, Reason> {
+    #[inline(never)]
+    fn unscaled_in_general(self, shift: i64, precision: usize) -> Result<Integer, Reason> {
         let (count, trailing_zeros) = self.significance();
         if count == 0 {
             return Ok(Integer::Small(0));
@@ -260,16 +264,26 @@ pub fn is_plain_number(text: &str) -> bool {
 
 #[inline]
 fn split_sign(text: &[u8]) -> (bool, &[u8]) {
-    match text {
-        [b'-', rest @ ..] => (true, rest),
-        [b'+', rest @ ..] => (false, rest),
-        _ => (false, text),
-    }
+    // Signs follow no pattern, so a branch would often be guessed wrong.
+    let first = text.first().copied().unwrap_or(0);
+    let has_sign = (first == b'-') | (first == b'+');
+    (first == b'-', &text[usize::from(has_sign)..])
 }
 
 #[inline]
 pub fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count())
+    read_digits(text, &mut 0)
+}
+
+/// Splits off the leading digits and appends them to `number`, which wraps past 18 of them.
+#[inline(always)]
+fn read_digits<'a>(text: &'a [u8], number: &mut i64) -> (&'a [u8], &'a [u8]) {
+    let mut count = 0;
+    while let Some(digit @ b'0'..=b'9') = text.get(count) {
+        *number = number.wrapping_mul(10).wrapping_add((digit - b'0').into());
+        count += 1;
+    }
+    text.split_at(count)
 }
 
 /// The caller keeps the result within 18 digits.

@@ -7,8 +7,8 @@ use crate::input::copybook::syntax::SignClause;
 
 /// B and D are negative, and A, C, E and F positive, in a zone and in a packed number alike.
 #[inline]
-fn is_negative(sign: u8) -> Option<bool> {
-    (sign >= 0xa).then_some(sign == 0xb || sign == 0xd)
+pub fn is_negative(sign: u8) -> Option<bool> {
+    (sign >= 0xa).then_some((sign == 0xb) | (sign == 0xd))
 }
 
 #[inline]

@@ -8,6 +8,7 @@ mod integer;
 #[cfg(test)]
 mod tests;
 mod text;
+mod usual;
 
 use digits::Digits;
 pub use flaw::Flaw;
@@ -16,17 +17,7 @@ use super::options::{CopybookOptions, FloatFormat};
 use super::picture::Precision;
 use super::storage::Storage;
 use crate::input::Charset;
-use crate::input::fields::Form;
-
-/// What was written for a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Written {
-    Text,
-    /// A JSON number.
-    Number,
-    /// Nothing.
-    Null,
-}
+use crate::input::fields::{Form, Kind, Pen};
 
 #[derive(Debug)]
 pub struct Decoding {
@@ -64,57 +55,86 @@ impl Decoding {
         text::trim(bytes, self.blank).is_empty()
     }
 
-    /// Appends the value as UTF-8. After a flaw, a part of it may have been appended.
-    #[inline]
+    /// Appends the value of the last `length` bytes as UTF-8, or nothing if it is null. After a
+    /// flaw, a part of it may have been appended.
+    #[inline(always)]
     pub fn value(
         &self,
         storage: &Storage,
         bytes: &[u8],
+        length: usize,
         form: Form,
-        out: &mut Vec<u8>,
-    ) -> Result<Written, Flaw> {
-        if self.nulls.is_empty() {
-            return self.write(storage, bytes, form, out);
+        pen: &mut Pen,
+    ) -> Result<Kind, Flaw> {
+        let own = &bytes[bytes.len() - length..];
+        if !self.nulls.is_empty() && self.is_null(storage, own, pen) {
+            return Ok(Kind::Null);
         }
-        match self.is_null(storage, bytes, out) {
-            true => Ok(Written::Null),
-            false => self.write(storage, bytes, form, out),
+        self.write(storage, bytes, length, form, pen)
+    }
+
+    #[inline(always)]
+    fn write(
+        &self,
+        storage: &Storage,
+        bytes: &[u8],
+        length: usize,
+        form: Form,
+        pen: &mut Pen,
+    ) -> Result<Kind, Flaw> {
+        let own = &bytes[bytes.len() - length..];
+        if let Storage::Text = storage {
+            self.text(own, pen).map(|()| Kind::Text)
+        } else if form == Form::Typed && self.usual_number(storage, bytes, length, pen).is_some() {
+            Ok(Kind::Number)
+        } else {
+            pen.as_vec(|out| self.write_in_full(storage, own, form, out))
         }
+    }
+
+    #[inline(never)]
+    fn write_apart(
+        &self,
+        storage: &Storage,
+        bytes: &[u8],
+        form: Form,
+        pen: &mut Pen,
+    ) -> Result<Kind, Flaw> {
+        self.write(storage, bytes, bytes.len(), form, pen)
     }
 
     /// A table's counter, which is never null.
     #[inline]
-    pub fn count(
-        &self,
-        storage: &Storage,
-        bytes: &[u8],
-        scratch: &mut Vec<u8>,
-    ) -> Result<usize, Flaw> {
+    pub fn count(&self, storage: &Storage, bytes: &[u8], scratch: &mut Pen) -> Result<usize, Flaw> {
         let start = scratch.len();
-        self.write(storage, bytes, Form::Typed, scratch)?;
-        let count = scratch[start..].iter().try_fold(0usize, |count, &digit| {
-            count
-                .checked_mul(10)?
-                .checked_add(usize::from(digit.checked_sub(b'0')?))
-        });
+        self.write_apart(storage, bytes, Form::Typed, scratch)?;
+        let count = scratch
+            .since(start)
+            .iter()
+            .try_fold(0usize, |count, &digit| {
+                count
+                    .checked_mul(10)?
+                    .checked_add(usize::from(digit.checked_sub(b'0')?))
+            });
         scratch.truncate(start);
         Ok(count.unwrap_or(usize::MAX))
     }
 
     /// A number equals a null text in either of its forms, and so do bytes that are no number.
-    fn is_null(&self, storage: &Storage, bytes: &[u8], scratch: &mut Vec<u8>) -> bool {
+    #[inline(never)]
+    fn is_null(&self, storage: &Storage, bytes: &[u8], scratch: &mut Pen) -> bool {
         let start = scratch.len();
         let mut equals = |storage: &Storage, form| {
-            let written = self.write(storage, bytes, form, scratch);
+            let written = self.write_apart(storage, bytes, form, scratch);
             let is_listed = self
                 .nulls
                 .iter()
-                .any(|null| null.as_bytes() == &scratch[start..]);
+                .any(|null| null.as_bytes() == scratch.since(start));
             scratch.truncate(start);
             written.map(|written| (written, is_listed))
         };
         let otherwise = match (equals(storage, Form::Typed), storage) {
-            (Ok((Written::Number, false)), _) => equals(storage, Form::Text),
+            (Ok((Kind::Number, false)), _) => equals(storage, Form::Text),
             (Err(_), Storage::Edited(edited)) if edited.national => {
                 equals(&Storage::NationalText, Form::Text)
             }
@@ -124,20 +144,22 @@ impl Decoding {
         otherwise.is_ok_and(|(_, is_listed)| is_listed)
     }
 
-    #[inline]
-    fn write(
+    #[inline(never)]
+    fn write_in_full(
         &self,
         storage: &Storage,
         bytes: &[u8],
         form: Form,
         out: &mut Vec<u8>,
-    ) -> Result<Written, Flaw> {
+    ) -> Result<Kind, Flaw> {
         let mut digits = Digits::new();
         let (read, precision): (_, Precision) = match storage {
-            Storage::Text => return self.text(bytes, out).map(|()| Written::Text),
-            Storage::NationalText => return self.national_text(bytes, out).map(|()| Written::Text),
-            Storage::Utf8Text => return self.utf8_text(bytes, out).map(|()| Written::Text),
-            Storage::Float => return self.float(bytes, out).map(|()| Written::Number),
+            Storage::Text => {
+                return Pen::append_to(out, |pen| self.text(bytes, pen)).map(|()| Kind::Text);
+            }
+            Storage::NationalText => return self.national_text(bytes, out).map(|()| Kind::Text),
+            Storage::Utf8Text => return self.utf8_text(bytes, out).map(|()| Kind::Text),
+            Storage::Float => return self.float(bytes, out).map(|()| Kind::Number),
             &Storage::Zoned(precision, sign) => {
                 (self.zoned(bytes, precision, sign, &mut digits), precision)
             }
@@ -153,9 +175,7 @@ impl Decoding {
                 precision,
             ),
             Storage::Edited(edited) if edited.has_exponent => {
-                return self
-                    .scientific(edited, bytes, out)
-                    .map(|()| Written::Number);
+                return self.scientific(edited, bytes, out).map(|()| Kind::Number);
             }
             Storage::Edited(edited) => (self.edited(edited, bytes, &mut digits), edited.precision),
         };
@@ -167,9 +187,9 @@ impl Decoding {
         }
         digits.write(precision.scale, form, out);
         Ok(if form == Form::Typed {
-            Written::Number
+            Kind::Number
         } else {
-            Written::Text
+            Kind::Text
         })
     }
 

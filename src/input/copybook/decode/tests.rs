@@ -279,6 +279,39 @@ proptest! {
         prop_assert_eq!(&strict(&format!("{picture} COMP"), &value.to_be_bytes()[16 - length..]), &expected);
     }
 
+    /// The text form of a number always comes from the full decoders.
+    #[test]
+    fn usual_numbers_are_read_as_any_other(
+        (whole, decimals, signed, is_ebcdic) in (1..=17usize, 0..4usize, any::<bool>(), any::<bool>()),
+        (usage, before) in (0..4usize, 1..10usize),
+        digits in "0{0,20}[0-9]{0,20}",
+        (sign, place, stray) in (9..16u8, 0..40usize, any::<u8>()),
+    ) {
+        let clauses = format!(
+            "PIC {}9({whole}){} {}",
+            if signed { "S" } else { "" },
+            ["", "V9", "V99", "V9(9)"][decimals],
+            ["", "COMP-3", "COMP", "COMP-5"][usage],
+        );
+        let copybook = &format!("05 FILLER PIC X({before}). 05 A {clauses}.");
+        let reading = Reading { copybook, ebcdic: is_ebcdic, ..Reading::default() };
+        let length = reading.plan().unwrap().record_length() - before;
+        let digit = |place: usize| digits.as_bytes().get(place).map_or(0, |digit| digit - b'0');
+        let mut bytes: Vec<u8> = (0..length).map(|at| match usage {
+            0 if !is_ebcdic => b'0' + digit(at),
+            0 => digit(at) | if at + 1 == length { sign << 4 } else { 0xf0 },
+            1 => digit(2 * at) << 4 | if at + 1 == length { sign } else { digit(2 * at + 1) },
+            _ => (digit(at) * 27) ^ if sign % 2 == 0 { 0xff } else { 0 },
+        }).collect();
+        if let Some(byte) = bytes.get_mut(place) {
+            *byte = stray;
+        }
+        let record = [vec![stray; before], bytes].concat();
+        let plain = |text: String| text.trim_matches('"').parse::<BigDecimal>().unwrap().to_plain_string();
+        let in_full = reading.get_as("$A", Form::Text, &record).map(plain);
+        prop_assert_eq!(reading.get_as("$A", Form::Typed, &record), in_full);
+    }
+
     #[test]
     fn text_loses_only_its_trailing_padding(text in "[a-zä \0]{1,40}") {
         let found = strict(&format!("PIC X({})", text.chars().count()), ebcdic(&text));

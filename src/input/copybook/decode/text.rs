@@ -4,6 +4,7 @@ use super::{Decoding, Flaw};
 use crate::input::Charset;
 use crate::input::charset::NOT_ASCII;
 use crate::input::copybook::options::LowValues;
+use crate::input::fields::Pen;
 
 /// The ASCII character of each byte, or [`NOT_ASCII`] where it has none or needs a second look.
 pub fn plain_characters(charset: Charset, low_values: LowValues) -> [u8; 256] {
@@ -37,21 +38,25 @@ pub fn trim(mut bytes: &[u8], blank: u8) -> &[u8] {
 }
 
 impl Decoding {
-    #[inline]
-    pub(super) fn text(&self, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), Flaw> {
+    #[inline(never)]
+    pub(super) fn text(&self, bytes: &[u8], pen: &mut Pen) -> Result<(), Flaw> {
         let bytes = trim(bytes, self.blank);
-        let start = out.len();
         let mut seen = 0;
-        out.extend(bytes.iter().map(|&byte| {
-            let character = self.plain[usize::from(byte)];
-            seen |= character;
-            character
-        }));
+        pen.write(bytes.len(), |room| {
+            for (character, &byte) in room.iter_mut().zip(bytes) {
+                *character = self.plain[usize::from(byte)];
+                seen |= *character;
+            }
+            if seen & NOT_ASCII == 0 {
+                bytes.len()
+            } else {
+                0
+            }
+        });
         if seen & NOT_ASCII == 0 {
             return Ok(());
         }
-        out.truncate(start);
-        self.transcode(self.charset, bytes, Flaw::Undecodable, out)
+        pen.as_vec(|out| self.transcode(self.charset, bytes, Flaw::Undecodable, out))
     }
 
     pub(super) fn national_text(&self, mut bytes: &[u8], out: &mut Vec<u8>) -> Result<(), Flaw> {
@@ -65,6 +70,7 @@ impl Decoding {
         self.transcode(Charset::UTF8, trim(bytes, b' '), Flaw::NotUnicode, out)
     }
 
+    #[inline(never)]
     fn transcode(
         &self,
         charset: Charset,

@@ -17,6 +17,8 @@ use scan::{Found, Scanner};
 pub const MAX_DEPTH: usize = 200;
 
 const WHOLE: Field = Field(0);
+/// Each search of the tree is linear, so with more fields than this every record is scanned.
+const MOST_SEARCHED: usize = 64;
 
 /// A record is either scanned, which checks it and finds the bound fields, or parsed into the tree.
 /// The outcome is the same, so the choice follows what the previous record needed.
@@ -131,13 +133,14 @@ impl Fields for JsonFields {
         tree: &mut Tree,
     ) -> Result<Option<NodeId>, BadRecord> {
         if field == WHOLE {
-            self.wants_tree = true;
+            self.wants_tree = self.paths.len() <= MOST_SEARCHED;
             if self.root.is_none() {
                 self.root = Some(self.parse(self.utf8(record), tree)?);
             }
+            return Ok(self.root);
         }
         let (steps, place) = &self.paths[field.0];
-        if let Some(root) = self.root {
+        if let Some(root) = self.root.filter(|_| !self.is_scanned) {
             return Ok(descend(tree, root, steps));
         }
         match self.scanner.found(*place) {

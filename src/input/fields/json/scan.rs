@@ -1,12 +1,13 @@
 //! Checks a JSON text in one pass and notes where the watched fields lie, building nothing.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiter::{Jiter, Peek};
 
 use super::MAX_DEPTH;
 use super::parse::Fault;
-use crate::input::fields::{BadRecord, PathStep};
+use crate::input::fields::{BadRecord, NameIndex, PathStep};
 
 #[derive(Clone, Debug, Default)]
 pub enum Found {
@@ -21,8 +22,8 @@ pub enum Found {
 #[derive(Debug, Default)]
 struct Place {
     parent: usize,
-    members: Vec<(Box<str>, usize)>,
-    elements: Vec<(usize, usize)>,
+    members: NameIndex,
+    elements: BTreeMap<usize, usize>,
     found: Found,
 }
 
@@ -48,8 +49,8 @@ impl Scanner {
             let new = self.places.len();
             let from = &mut self.places[parent];
             let place = match step {
-                PathStep::Member(name) => find_or_add(&mut from.members, name.as_str().into(), new),
-                PathStep::Index(index) => find_or_add(&mut from.elements, *index, new),
+                PathStep::Member(name) => from.members.find_or_add(name, new),
+                PathStep::Index(index) => *from.elements.entry(*index).or_insert(new),
             };
             if place == new {
                 self.places.push(Place {
@@ -105,8 +106,7 @@ impl Scanner {
                 let depth = deeper(jiter, depth)?;
                 let mut name = jiter.known_object()?;
                 while let Some(found) = name {
-                    let mut members = self.places[place].members.iter();
-                    let watched = members.find(|(name, _)| **name == *found).map(|it| it.1);
+                    let watched = self.places[place].members.find(found);
                     let peek = jiter.peek()?;
                     self.visit_or_skip(jiter, peek, watched, depth)?;
                     name = jiter.next_key()?;
@@ -116,8 +116,7 @@ impl Scanner {
                 let depth = deeper(jiter, depth)?;
                 let (mut element, mut index) = (jiter.known_array()?, 0);
                 while let Some(peek) = element {
-                    let mut elements = self.places[place].elements.iter();
-                    let watched = elements.find(|(at, _)| *at == index).map(|it| it.1);
+                    let watched = self.places[place].elements.get(&index).copied();
                     self.visit_or_skip(jiter, peek, watched, depth)?;
                     (element, index) = (jiter.array_step()?, index + 1);
                 }
@@ -147,17 +146,9 @@ impl Scanner {
     }
 }
 
-fn find_or_add<K: PartialEq>(known: &mut Vec<(K, usize)>, key: K, new: usize) -> usize {
-    if let Some((_, place)) = known.iter().find(|(known, _)| *known == key) {
-        return *place;
-    }
-    known.push((key, new));
-    new
-}
-
 /// The depth inside the list or object that starts here.
 #[inline]
-pub(super) fn deeper(jiter: &Jiter, depth: usize) -> Result<usize, Fault> {
+fn deeper(jiter: &Jiter, depth: usize) -> Result<usize, Fault> {
     if depth == MAX_DEPTH {
         return Err(Fault::too_deep(jiter.current_index()));
     }

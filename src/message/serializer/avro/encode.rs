@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::plan::{Field, Plan, Record, Scalar, Type, TypeId};
 use super::scalar::{Input, Latitude, mismatch, write_scalar};
 use super::union::{Branch, Class, Union};
-use super::wire::{end_blocks, start_block, write_bytes, write_size};
-use crate::input::fields::{BadRecord, Children, NodeId, Tree};
+use super::wire::{end_blocks, start_block, write_bytes, write_short_bytes, write_size};
+use crate::input::fields::{BadRecord, Children, Kind, NodeId, Tree};
 use crate::message::serializer::decimal::{EMPTY, Reason, is_plain_number};
 
 const UNKNOWN_FIELD: Reason =
@@ -100,18 +100,44 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, node: NodeId, id: TypeId, latitude: Latitude) -> Outcome {
-        let input = Input::new(self.tree, node);
+        let is_text = matches!(self.tree.kind(node), Kind::Text | Kind::Cell);
         match &self.plan.types[id] {
-            Type::Scalar(Scalar::String) if input.class == Class::Text => {
-                write_bytes(input.text.as_bytes(), self.out);
-                Ok(())
+            Type::Scalar(Scalar::String) if is_text => {}
+            Type::Scalar(scalar) => return self.scalar(scalar, node, id, latitude),
+            Type::Union(union) if is_text && let Some(index) = union.sole_string => {
+                write_size(index, self.out);
             }
-            _ => self.input(input, id, latitude),
+            _ => return self.compound(node, id, latitude),
+        }
+        // Strings are most of all values, and need no look at their text.
+        match self.tree.short_text(node) {
+            Some(text) => write_short_bytes(text, self.out),
+            None => write_bytes(
+                self.tree.scalar_text(node).unwrap_or_default().as_bytes(),
+                self.out,
+            ),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn scalar(&mut self, scalar: &Scalar, node: NodeId, id: TypeId, latitude: Latitude) -> Outcome {
+        let input = Input::new(self.tree, node);
+        let outcome = write_scalar(scalar, input, self.tree, latitude, self.out);
+        outcome.map_err(|reason| self.refuse(Input::new(self.tree, node), reason, id))
+    }
+
+    #[inline(never)]
+    fn compound(&mut self, node: NodeId, id: TypeId, latitude: Latitude) -> Outcome {
+        match (&self.plan.types[id], self.tree.kind(node)) {
+            (Type::Record(record), Kind::Object) => self.record(node, id, record, latitude),
+            _ => self.input(Input::new(self.tree, node), id, latitude),
         }
     }
 
+    #[inline(never)]
     fn input(&mut self, input: Input, id: TypeId, latitude: Latitude) -> Outcome {
         match (&self.plan.types[id], input.class) {
             (Type::Scalar(scalar), _) => write_scalar(scalar, input, self.tree, latitude, self.out)
@@ -124,6 +150,7 @@ impl Walk<'_> {
         }
     }
 
+    #[inline(never)]
     fn array(&mut self, list: NodeId, items: TypeId, latitude: Latitude) -> Outcome {
         let elements = self.tree.children(list);
         start_block(elements.len(), self.out);
@@ -135,6 +162,7 @@ impl Walk<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn map(&mut self, object: NodeId, values: TypeId, latitude: Latitude) -> Outcome {
         let entries = self.tree.children(object);
         start_block(entries.len(), self.out);
@@ -148,6 +176,7 @@ impl Walk<'_> {
     }
 
     /// Members are written as they come, for as long as they come in the schema's order.
+    #[inline(never)]
     fn record(
         &mut self,
         object: NodeId,
@@ -155,19 +184,24 @@ impl Walk<'_> {
         record: &Record,
         latitude: Latitude,
     ) -> Outcome {
-        let (mut members, mut written) = (self.tree.children(object), 0);
-        loop {
+        let mut members = self.tree.children(object);
+        for (position, field) in record.fields.iter().enumerate() {
             let rest = members.clone();
-            let Some(member) = members.next() else { break };
-            if self.position(member, id, record, written)? != written {
-                return self.reordered(rest, id, record, written, latitude);
+            match members.next() {
+                Some(member) if self.position(member, id, record, position)? == position => {
+                    self.member(member, field, latitude)?;
+                }
+                Some(_) => return self.reordered(rest, id, record, position, latitude),
+                None => self.absent(id, record, position)?,
             }
-            self.member(member, &record.fields[written], latitude)?;
-            written += 1;
         }
-        (written..record.fields.len()).try_for_each(|position| self.absent(id, record, position))
+        match members.len() {
+            0 => Ok(()),
+            _ => self.reordered(members, id, record, record.fields.len(), latitude),
+        }
     }
 
+    #[inline(never)]
     fn reordered(
         &mut self,
         members: Children,
@@ -200,7 +234,7 @@ impl Walk<'_> {
     }
 
     /// Interned names come from a header, a copybook or `-FLD`, and match in any letter case.
-    #[inline]
+    #[inline(always)]
     fn position(
         &mut self,
         member: NodeId,
@@ -211,25 +245,37 @@ impl Walk<'_> {
         let found = match self.tree.name_of(member).interned_index() {
             Some(index) => match self.scratch.positions.get(index) {
                 Some(&Some((known, position))) if known == id => Some(position),
-                _ => self.remember(index, id, record, self.tree.name(member)),
+                _ => self.remember(index, id, record, member),
             },
-            None => match (record.fields.get(likely), self.tree.name(member)) {
-                (Some(field), name) if field.name == name => Some(likely),
-                (_, name) => record.names.find(name),
+            None => match record.fields.get(likely) {
+                Some(field) if self.tree.has_name(member, &field.name) => Some(likely),
+                _ => self.look_up(member, record),
             },
         };
         found.ok_or_else(|| self.fail_at(Step::Member(member), UNKNOWN_FIELD, id))
     }
 
-    fn remember(&mut self, index: usize, id: TypeId, record: &Record, name: &str) -> Option<usize> {
-        let position = record.names.find_in_any_case(name)?;
+    #[inline(never)]
+    fn look_up(&self, member: NodeId, record: &Record) -> Option<usize> {
+        record.names.find(self.tree.name(member))
+    }
+
+    #[cold]
+    fn remember(
+        &mut self,
+        index: usize,
+        id: TypeId,
+        record: &Record,
+        member: NodeId,
+    ) -> Option<usize> {
+        let position = record.names.find_in_any_case(self.tree.name(member))?;
         let positions = &mut self.scratch.positions;
         positions.resize(positions.len().max(index + 1), None);
         positions[index] = Some((id, position));
         Some(position)
     }
 
-    #[inline]
+    #[inline(always)]
     fn member(&mut self, member: NodeId, field: &Field, latitude: Latitude) -> Outcome {
         let outcome = self.value(member, field.type_id, latitude);
         outcome.map_err(|Failed| self.within(Step::Member(member)))

@@ -14,7 +14,9 @@ pub struct Plan {
     pub(super) root: TypeId,
 }
 
+// A tag of its own is read faster than one folded into the fields.
 #[derive(Debug)]
+#[repr(u8)]
 pub enum Type {
     Scalar(Scalar),
     Array(TypeId),
@@ -24,6 +26,7 @@ pub enum Type {
 }
 
 #[derive(Debug)]
+#[repr(u8)]
 pub enum Scalar {
     Null,
     Boolean,

@@ -3,10 +3,10 @@
 use super::plan::Scalar;
 use super::temporal::read_duration;
 use super::union::Class;
-use super::wire::{write_bytes, write_long, write_size};
-use crate::input::fields::{NodeId, Tree, Value};
+use super::wire::{write_bytes, write_long, write_short_bytes, write_size};
+use crate::input::fields::{NodeId, Short, Tree, Value};
 use crate::message::serializer::decimal::{
-    Decimal, OUT_OF_RANGE, Reason, float_keeps, parse_float, parse_integer,
+    Decimal, Integer, OUT_OF_RANGE, Reason, float_keeps, parse_float, parse_integer,
 };
 
 const CONVERTED: Reason = "the value would have to be converted";
@@ -72,8 +72,54 @@ pub fn mismatch(class: Class) -> Reason {
     }
 }
 
-#[inline]
+#[inline(always)]
+fn convert(is_conversion: bool, latitude: Latitude) -> Result<(), Reason> {
+    match latitude {
+        Latitude::Natural if is_conversion => Err(CONVERTED),
+        _ => Ok(()),
+    }
+}
+
+/// The types that a load is full of are written here, where the others take no registers.
+#[inline(always)]
 pub fn write_scalar(
+    scalar: &Scalar,
+    input: Input,
+    tree: &Tree,
+    latitude: Latitude,
+    out: &mut Vec<u8>,
+) -> Result<(), Reason> {
+    let Input { node, class, text } = input;
+    let is_text = class == Class::Text;
+    let has_digits = is_text || matches!(class, Class::Integer | Class::Fraction | Class::Instant);
+    let digits = || convert(is_text, latitude).map(|()| text);
+    let long = match (scalar, has_digits) {
+        (Scalar::Int, true) => parse_integer::<i32>(digits()?, is_text)?.into(),
+        (Scalar::Long, true) => parse_integer(digits()?, is_text)?,
+        (Scalar::Temporal(temporal), true) => match class {
+            Class::Text => temporal.read_text(text)?,
+            Class::Instant => temporal.read_instant(text)?,
+            _ => temporal.check_count(parse_integer(text, false)?)?,
+        },
+        (
+            &Scalar::Decimal {
+                precision,
+                scale,
+                fixed_size,
+            },
+            true,
+        ) => {
+            let unscaled = Decimal::parse(digits()?)?.unscaled(scale, precision)?;
+            return write_decimal(unscaled, fixed_size, out);
+        }
+        _ => return write_other_scalar(scalar, Input { node, class, text }, tree, latitude, out),
+    };
+    write_long(long, out);
+    Ok(())
+}
+
+#[inline(never)]
+fn write_other_scalar(
     scalar: &Scalar,
     input: Input,
     tree: &Tree,
@@ -82,14 +128,10 @@ pub fn write_scalar(
 ) -> Result<(), Reason> {
     let Input { class, text, .. } = input;
     let is_text = class == Class::Text;
-    let convert = |is_conversion: bool| match latitude {
-        Latitude::Natural if is_conversion => Err(CONVERTED),
-        _ => Ok(()),
-    };
+    let convert = |is_conversion| convert(is_conversion, latitude);
     let digits = || match class {
-        Class::Integer | Class::Fraction | Class::Instant => Ok(text),
-        Class::Text => convert(true).map(|()| text),
-        _ => Err(mismatch(class)),
+        Class::Bool => Err(mismatch(class)),
+        _ => convert(is_text).map(|()| text),
     };
     match (scalar, class) {
         (Scalar::Null, Class::Null) => {}
@@ -107,8 +149,6 @@ pub fn write_scalar(
             convert(!is_text)?;
             write_bytes(text.as_bytes(), out);
         }
-        (Scalar::Int, _) => write_long(parse_integer::<i32>(digits()?, is_text)?.into(), out),
-        (Scalar::Long, _) => write_long(parse_integer(digits()?, is_text)?, out),
         (Scalar::Double, _) => {
             let double = parse_float::<f64>(digits()?)?;
             check_float(text, double, latitude)?;
@@ -119,25 +159,7 @@ pub fn write_scalar(
             check_float(text, float.into(), latitude)?;
             out.extend_from_slice(&float.to_le_bytes());
         }
-        (
-            &Scalar::Decimal {
-                precision,
-                scale,
-                fixed_size,
-            },
-            _,
-        ) => {
-            let unscaled = Decimal::parse(digits()?)?.unscaled(scale, precision)?;
-            unscaled.with_bytes(|bytes| write_decimal(bytes, fixed_size, out))?;
-        }
         (Scalar::BigDecimal, _) => write_big_decimal(Decimal::parse(digits()?)?, out)?,
-        (Scalar::Temporal(temporal), Class::Text) => write_long(temporal.read_text(text)?, out),
-        (Scalar::Temporal(temporal), Class::Instant) => {
-            write_long(temporal.read_instant(text)?, out);
-        }
-        (Scalar::Temporal(temporal), _) => {
-            write_long(temporal.check_count(parse_integer(digits()?, false)?)?, out);
-        }
         (Scalar::Boolean, _) => {
             convert(class != Class::Bool)?;
             out.push(parse_boolean(text)?.into());
@@ -191,8 +213,36 @@ fn check_float(text: &str, float: f64, latitude: Latitude) -> Result<(), Reason>
     is_close_enough.then_some(()).ok_or(CONVERTED)
 }
 
-#[inline]
-fn write_decimal(bytes: &[u8], fixed_size: Option<usize>, out: &mut Vec<u8>) -> Result<(), Reason> {
+#[inline(always)]
+fn write_decimal(
+    unscaled: Integer,
+    fixed_size: Option<usize>,
+    out: &mut Vec<u8>,
+) -> Result<(), Reason> {
+    if let (&Integer::Small(small), None) = (&unscaled, fixed_size)
+        && let Ok(small) = i64::try_from(small)
+    {
+        let unused = ((small ^ (small >> 63)).leading_zeros() - 1) / 8;
+        let bytes = &mut [0; Short::SIZE];
+        bytes[..8].copy_from_slice(&(small << (8 * unused)).to_be_bytes());
+        write_short_bytes(
+            Short {
+                bytes,
+                length: 8 - unused as usize,
+            },
+            out,
+        );
+        return Ok(());
+    }
+    unscaled.with_bytes(|bytes| write_decimal_bytes(bytes, fixed_size, out))
+}
+
+#[inline(never)]
+fn write_decimal_bytes(
+    bytes: &[u8],
+    fixed_size: Option<usize>,
+    out: &mut Vec<u8>,
+) -> Result<(), Reason> {
     match fixed_size {
         None => write_size(bytes.len(), out),
         Some(size) => {

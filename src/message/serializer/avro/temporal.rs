@@ -5,10 +5,10 @@ use jiff::civil::Date;
 use crate::message::serializer::decimal::{
     Decimal, Integer, Reason, append_digits, parse_integer, split_digits,
 };
+use crate::message::usual_time::{UsualTime, days_from_epoch};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 const NANOS_PER_DAY: i64 = 86_400 * NANOS_PER_SECOND;
-const EPOCH: Date = Date::constant(1970, 1, 1);
 /// The years 1 to 9999.
 const DAYS: std::ops::RangeInclusive<i64> = -719_162..=2_932_896;
 
@@ -47,12 +47,16 @@ impl Unit {
 
     #[inline]
     fn count(self, days: i64, nanos: i64) -> Result<i64, Reason> {
-        let step = NANOS_PER_SECOND / self.per_second();
-        if nanos % step != 0 {
+        let (units, rest) = match self {
+            Self::Millis => (nanos / 1_000_000, nanos % 1_000_000),
+            Self::Micros => (nanos / 1000, nanos % 1000),
+            Self::Nanos => (nanos, 0),
+        };
+        if rest != 0 {
             return Err(TOO_FINE);
         }
         let count = i128::from(days * 86_400) * i128::from(self.per_second());
-        i64::try_from(count + i128::from(nanos / step)).map_err(|_| OUT_OF_RANGE)
+        i64::try_from(count + i128::from(units)).map_err(|_| OUT_OF_RANGE)
     }
 }
 
@@ -65,8 +69,19 @@ pub enum Temporal {
 }
 
 impl Temporal {
-    #[inline]
+    #[inline(always)]
     pub fn read_text(self, text: &str) -> Result<i64, Reason> {
+        match (self, UsualTime::read(text.as_bytes())) {
+            (Self::Timestamp(unit), Some(time)) => unit.count(time.days, time.nanos),
+            (Self::LocalTimestamp(unit), Some(time)) if !time.has_zone => {
+                unit.count(time.days, time.nanos)
+            }
+            _ => self.read_any_spelling(text),
+        }
+    }
+
+    #[inline(never)]
+    fn read_any_spelling(self, text: &str) -> Result<i64, Reason> {
         let text = text.trim_ascii();
         let bytes = text.as_bytes();
         if split_digits(bytes.strip_prefix(b"-").unwrap_or(bytes))
@@ -179,8 +194,7 @@ fn date(text: &[u8]) -> Result<(i64, &[u8]), Reason> {
         Some((Date::new(year as i16, month as i8, day as i8), rest))
     };
     let (date, rest) = parts().ok_or(NOT_A_DATE)?;
-    let since_epoch = date.map_err(|_| NO_SUCH_DAY)?.duration_since(EPOCH);
-    Ok((since_epoch.as_secs() / 86_400, rest))
+    Ok((days_from_epoch(date.map_err(|_| NO_SUCH_DAY)?), rest))
 }
 
 /// Nanoseconds from midnight, and the rest. jiff would turn a leap second into the one before.
@@ -228,4 +242,18 @@ fn zone_offset(text: &[u8]) -> Option<Option<i64>> {
     };
     let nanos = sign * (hours * 60 + minutes) * 60 * NANOS_PER_SECOND;
     (rest.is_empty() && hours < 24 && minutes < 60).then_some(Some(nanos))
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::testing::properties(3000))]
+
+    #[test]
+    fn the_usual_spelling_is_read_as_any_other(text in crate::message::usual_time::near_misses()) {
+        for unit in [Unit::Millis, Unit::Micros, Unit::Nanos] {
+            for temporal in [Temporal::Timestamp(unit), Temporal::LocalTimestamp(unit)] {
+                assert_eq!(temporal.read_text(&text), temporal.read_any_spelling(&text));
+            }
+        }
+    }
 }

@@ -42,7 +42,11 @@ fn from_json(schema: &Json, input: &str) -> Avro {
 }
 
 fn from_cell(schema: &Json, cell: &str) -> Result<Avro, String> {
-    encode_built(schema, |tree| tree.cell(cell)).map(|bytes| read(schema, &bytes))
+    let build = |tree: &mut Tree| {
+        let range = tree.store(cell);
+        tree.cell_at(range)
+    };
+    encode_built(schema, build).map(|bytes| read(schema, &bytes))
 }
 
 fn branch(value: Avro) -> u32 {

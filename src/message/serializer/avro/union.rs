@@ -81,6 +81,8 @@ pub struct Union {
     pub empty_cell_is_null: bool,
     /// A branch for numbers stands before the string branch.
     pub cell_may_be_number: bool,
+    /// The index of the string branch, if no other takes text.
+    pub sole_string: Option<usize>,
 }
 
 impl Union {
@@ -113,6 +115,7 @@ impl Union {
             ranked
         });
         Self {
+            sole_string: string.filter(|_| candidates[Class::Text as usize].len() == 1),
             candidates,
             empty_cell_is_null: null.is_some() && string.is_none(),
             cell_may_be_number: number
