@@ -91,7 +91,7 @@ enum Unpacker {
 pub struct Stream {
     unpacker: Unpacker,
     /// A read may wait for a writer.
-    pub is_pipe: bool,
+    is_pipe: bool,
 }
 
 impl Stream {

@@ -2,7 +2,7 @@
 
 use super::Terminator;
 use super::descriptor::{Segment, WORD, word_at};
-use super::json::{SEQUENCE_MARK, needed_marks};
+use super::json::write_apart;
 use super::variable::LONGEST_SEGMENT;
 use crate::input::Variable;
 use crate::input::block::Frame;
@@ -24,7 +24,11 @@ impl Wrapping {
         match self {
             Self::Bare => framed.extend_from_slice(record),
             Self::Ended(terminator) => terminator.write(record, ending, framed),
-            Self::Json(terminator) => write_json(terminator, record, ending, framed),
+            Self::Json(line_end) => {
+                let mut line = Vec::new();
+                line_end.write(record, ending, &mut line);
+                write_apart(line_end.alphabet, &line, framed);
+            }
             Self::Described(settings) => {
                 let word = word_at(bytes, frame.start as usize - WORD).unwrap_or_default();
                 write_described(*settings, word, record, framed);
@@ -38,20 +42,6 @@ impl Wrapping {
             Self::Ended(terminator) | Self::Json(terminator) => terminator.ends(end),
             _ => true,
         }
-    }
-}
-
-fn write_json(line_end: &Terminator, record: &[u8], ending: &[u8], framed: &mut Vec<u8>) {
-    let (alphabet, mut line) = (line_end.alphabet, Vec::new());
-    line_end.write(record, ending, &mut line);
-    let (before, behind) = needed_marks(alphabet, &line);
-    if before {
-        alphabet.push(SEQUENCE_MARK, framed);
-    }
-    framed.append(&mut line);
-    if behind {
-        alphabet.push(SEQUENCE_MARK, framed);
-        alphabet.push(b'\n', framed);
     }
 }
 

@@ -129,8 +129,8 @@ fn broken_neighbours_in_a_reject_file_stay_apart() {
     let framed = |record| json(record).gives(&[record]).rejects();
     for first in broken {
         for second in broken {
-            let rejects = [framed(first), framed(second)].concat();
-            read(rejects, &formatted_as(Format::Json)).gives(&[first, second]);
+            let rejects = [first, second, "{}"].map(framed).concat();
+            read(rejects, &formatted_as(Format::Json)).gives(&[first, second, "{}"]);
         }
     }
     assert_eq!(
@@ -144,7 +144,9 @@ fn skipping_passes_over_elements_or_a_title() {
     let settings = skipping(1, formatted_as(Format::Json));
     read("[1,2]", &settings).gives(&["2"]);
     read("Export\n[1,2]", &settings).gives(&["1", "2"]);
-    read("[INFO] Export,\n2024\n{}\n", &skipping(2, settings)).gives(&["{}"]);
+    let settings = skipping(2, settings);
+    let reading = read("[INFO] Export {\n2024\n{}\n", &settings).gives(&["{}"]);
+    read(reading.rejects(), &settings).gives(&["{}"]);
 }
 
 #[test]

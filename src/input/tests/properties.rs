@@ -255,13 +255,17 @@ proptest! {
     }
 
     #[test]
-    fn any_choice_of_broken_json_records_reads_back(text in "[\\[\\]{}{}\",:a1 \n\n\x1e]{0,30}", choice: u16) {
-        let settings = formatted_as(Format::Json);
-        let reading = read(format!("{{}}\n{text}"), &settings);
+    fn any_choice_of_broken_json_records_reads_back(
+        text in "(\\[\n)?[\\[\\]{}{}\",:a1 \n\n]{0,30}",
+        skip in 0..3_u64,
+        choice: u16,
+    ) {
+        let settings = skipping(skip, formatted_as(Format::Json));
+        let reading = read(text, &settings);
         let all = (0..16).zip(reading.records.into_iter().zip(reading.framed));
         let (records, framed): (Vec<_>, Vec<_>) =
             all.filter(|(index, _)| choice >> index & 1 == 1).map(|pair| pair.1).unzip();
-        prop_assert_eq!(read(framed.concat(), &settings).records, records);
+        prop_assert_eq!(read([reading.prefix, framed.concat()].concat(), &settings).records, records);
     }
 
     #[test]

@@ -14,6 +14,7 @@ const OPEN_STRING: u8 = 0;
 pub(super) enum Extent {
     /// A value that stands apart from what follows, with the size of its piece.
     Apart(usize),
+    /// Or a plain value behind a sequence mark, which only the next mark shows to be whole.
     Broken,
 }
 
@@ -23,12 +24,13 @@ impl Text<'_> {
         match self.at(start) {
             Some(b'{' | b'[') => self.extent_in_brackets(start),
             None | Some(b'\n') => self.after_line(start).map(Extent::Apart),
+            Some(_) if self.is_marked(0) => Some(Extent::Broken),
             Some(_) => {
                 let end = self.trim_end(start, self.after_line(start)?);
                 let last = self.alphabet.before(self.bytes, end);
                 match self.continues(start)? || matches!(last, Some(b',' | b'{' | b'[')) {
                     true => Some(Extent::Broken),
-                    false => self.extent_after(end, start == self.after_marks()),
+                    false => self.extent_after(end, start == 0),
                 }
             }
         }
@@ -83,10 +85,23 @@ impl Text<'_> {
         Some(Extent::Apart(size))
     }
 
+    /// In a JSON text sequence, the marks tell where a document ends.
+    pub(super) fn size_to_next_mark(self) -> Option<usize> {
+        let mut line = 0;
+        loop {
+            line = self.after_line(line)?;
+            match self.at(line) {
+                Some(SEQUENCE_MARK) => return Some(line),
+                Some(_) => {}
+                None => return self.end(),
+            }
+        }
+    }
+
     /// What is broken reaches to the next line that starts a document, so that it swallows no sound
     /// one, and none of its inner values is taken for a record.
     pub(super) fn size_of_broken(self, start: usize) -> Option<usize> {
-        let mut outermost = start - self.after_marks();
+        let mut outermost = start;
         let (mut is_laid_out, mut is_indented) = (false, outermost > 0);
         let (mut offset, mut has_list) = (start, false);
         loop {
@@ -164,7 +179,7 @@ impl Text<'_> {
         (next.map(|next| next == b':')).or(self.end().map(|_| false))
     }
 
-    fn is_marked(self, line: usize) -> bool {
+    pub(super) fn is_marked(self, line: usize) -> bool {
         self.at(line) == Some(SEQUENCE_MARK)
     }
 

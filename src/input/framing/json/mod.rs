@@ -9,7 +9,7 @@ use crate::input::error::Fault;
 use document::Extent;
 
 /// Stands before a document in a JSON text sequence (RFC 7464).
-pub(super) const SEQUENCE_MARK: u8 = 0x1e;
+const SEQUENCE_MARK: u8 = 0x1e;
 /// A longer line is scanned in full, so that a stray bracket in a string cannot hold it open.
 const QUICK_LINE: usize = 64 << 10;
 
@@ -131,10 +131,10 @@ impl<'a> Text<'a> {
     fn piece(self, start: usize, size: usize) -> Piece {
         let end = self.trim_end(start, size);
         Piece {
-            kind: if end > start {
-                Kind::Record
-            } else {
-                Kind::Blank
+            kind: match end > start {
+                true => Kind::Record,
+                false if self.is_marked(0) => Kind::Gap,
+                false => Kind::Blank,
             },
             content: start..end,
             size,
@@ -218,25 +218,38 @@ impl Cutting for Documents {
         let broken = |size| text.piece(text.after_marks(), size);
         Ok(text.extent(start).and_then(|extent| match extent {
             Extent::Apart(size) => Some(text.piece(start, size)),
+            Extent::Broken if text.is_marked(0) => text.size_to_next_mark().map(broken),
             Extent::Broken if self.in_title => text.after_line(start).map(broken),
             Extent::Broken => text.size_of_broken(start).map(broken),
         }))
     }
 }
 
-/// Whether a record and its line end need a sequence mark before them and one behind them, to stay
-/// apart from any other. Unmarked and alone in a file, an array would be taken for its elements.
-pub(super) fn needed_marks(alphabet: Alphabet, line: &[u8]) -> (bool, bool) {
-    let text = Text::new(alphabet, line, true);
-    let starts_anew = (text.at(0))
-        .is_some_and(|first| first == b'{' || first.is_ascii_alphabetic())
-        && text.stray_punctuation(0, true) == Some(None);
-    let mut followed = line.to_vec();
-    alphabet.push(b'x', &mut followed);
-    let in_title = false;
-    let piece = Documents { alphabet, in_title }.cut(&followed, true);
-    let goes_on = matches!(piece, Ok(Some(piece)) if piece.size > line.len());
-    (!starts_anew, goes_on)
+/// Appends a record and its line end, with the sequence marks that keep it apart from any other.
+/// Unmarked and alone in a file, an array would be taken for its elements.
+pub(super) fn write_apart(alphabet: Alphabet, line: &[u8], framed: &mut Vec<u8>) {
+    let size = |bytes: &[u8], in_title| {
+        let piece = Documents { alphabet, in_title }.cut(bytes, true);
+        piece.ok().flatten().map(|piece| piece.size)
+    };
+    let (text, start) = (Text::new(alphabet, line, true), framed.len());
+    let stands_alone = (text.at(0))
+        .is_some_and(|first| b"{\r\n".contains(&first) || first.is_ascii_alphabetic())
+        && text.stray_punctuation(0, true) == Some(None)
+        && size(line, true) == Some(line.len());
+    if !stands_alone {
+        alphabet.push(SEQUENCE_MARK, framed);
+    }
+    framed.extend_from_slice(line);
+    let end = framed.len();
+    alphabet.push(b'x', framed);
+    let swallows_next = size(&framed[start..], false) > Some(end - start);
+    framed.truncate(end);
+    if swallows_next {
+        // On a line of its own, so that the next record is not taken for a marked one.
+        alphabet.push(SEQUENCE_MARK, framed);
+        alphabet.push(b'\n', framed);
+    }
 }
 
 impl Elements {
