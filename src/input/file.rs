@@ -4,8 +4,10 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Cursor, Read};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use super::buffer::{BLOCK_SIZE, Buffer};
 use super::error::Fault;
@@ -18,6 +20,8 @@ pub const GLOB_OPTIONS: glob::MatchOptions = glob::MatchOptions {
     require_literal_separator: true,
     require_literal_leading_dot: true,
 };
+
+const FILES_PER_THREAD: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct InputFile {
@@ -83,13 +87,7 @@ pub fn resolve(settings: &InputSettings) -> Result<Vec<InputFile>, Vec<InputErro
                 vec![Ok(InputFile::new("standard input", Kind::StandardInput))]
             }
             Source::Literal(bytes) => vec![Ok(InputFile::literal(bytes))],
-            Source::Pattern(pattern) => match expand_glob(pattern) {
-                Ok(paths) => paths
-                    .into_iter()
-                    .map(|path| check(path, settings))
-                    .collect(),
-                Err(error) => vec![Err(error)],
-            },
+            Source::Pattern(pattern) => check_pattern(pattern, settings),
         };
         for file in found {
             match file {
@@ -111,32 +109,26 @@ pub fn is_glob(pattern: &Path) -> bool {
     pattern.to_str().is_some_and(has_wildcards) && pattern.symlink_metadata().is_err()
 }
 
-/// The files that a pattern stands for, sorted bytewise.
+/// The files and folders that a glob stands for, sorted bytewise.
 pub fn expand_glob(pattern: &Path) -> Result<Vec<PathBuf>, InputError> {
-    expand(pattern).map_err(|fault| fault.in_file(&pattern.to_string_lossy()))
-}
-
-fn expand(pattern: &Path) -> Result<Vec<PathBuf>, Fault> {
-    let Some(text) = pattern.to_str().filter(|_| is_glob(pattern)) else {
-        return Ok(vec![pattern.to_owned()]);
-    };
-    let no_match = |detail: &str| {
-        Fault::of_access(format!("no file matches this pattern{detail}"))
-            .fix("check -IF; a relative path starts at the current folder")
-    };
+    let text = pattern.to_string_lossy();
     let mut paths = Vec::new();
-    for entry in glob::glob(text).map_err(|error| no_match(&format!(": {}", error.msg)))? {
-        let path = entry.map_err(|error| Fault::of_access(error.to_string()))?;
-        if !path.is_dir() && !is_hidden_from(&path, pattern) {
+    for entry in
+        glob::glob(&text).map_err(|error| no_match(pattern, &format!(": {}", error.msg)))?
+    {
+        let path = entry.map_err(|error| Fault::of_access(error.to_string()).in_file(&text))?;
+        if !is_hidden_from(&path, pattern) {
             paths.push(path);
         }
     }
     paths.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
-    if paths.is_empty() {
-        Err(no_match(""))
-    } else {
-        Ok(paths)
-    }
+    Ok(paths)
+}
+
+fn no_match(pattern: &Path, detail: &str) -> InputError {
+    Fault::of_access(format!("no file matches this pattern{detail}"))
+        .fix("check -IF; a relative path starts at the current folder")
+        .in_file(&pattern.to_string_lossy())
 }
 
 /// As in a shell, a wildcard passes over names that start with a dot, such as half-sent files.
@@ -151,14 +143,53 @@ fn is_hidden_from(path: &Path, pattern: &Path) -> bool {
     dotted(path) > dotted(pattern)
 }
 
-fn check(path: PathBuf, settings: &InputSettings) -> Result<InputFile, InputError> {
-    let name = path.to_string_lossy().into_owned();
-    let stamp = check_path(&path, settings).map_err(|fault| fault.in_file(&name))?;
-    Ok(InputFile::new(&name, Kind::Path(path, stamp)))
+fn check_pattern(pattern: &Path, settings: &InputSettings) -> Vec<Result<InputFile, InputError>> {
+    let check = |path: &Path, metadata| {
+        let name = path.to_string_lossy();
+        let stamp = check_path(path, metadata, settings).map_err(|fault| fault.in_file(&name))?;
+        Ok(InputFile::new(&name, Kind::Path(path.to_owned(), stamp)))
+    };
+    if !is_glob(pattern) {
+        return vec![check(pattern, fs::metadata(pattern))];
+    }
+    let paths = match expand_glob(pattern) {
+        Ok(paths) => paths,
+        Err(error) => return vec![Err(error)],
+    };
+    let files = filter_map_on_all_cores(&paths, |path| match fs::metadata(path) {
+        Ok(metadata) if metadata.is_dir() => None,
+        metadata => Some(check(path, metadata)),
+    });
+    if files.is_empty() {
+        vec![Err(no_match(pattern, ""))]
+    } else {
+        files
+    }
 }
 
-fn check_path(path: &Path, settings: &InputSettings) -> Result<Option<Stamp>, Fault> {
-    let metadata = fs::metadata(path).map_err(|error| match error.kind() {
+/// Keeps the order. Nothing is sent until every file is checked, so the other cores are idle.
+fn filter_map_on_all_cores<T: Send>(
+    paths: &[PathBuf],
+    work: impl Fn(&PathBuf) -> Option<T> + Sync,
+) -> Vec<T> {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let shares = paths.chunks(paths.len().div_ceil(cores).max(FILES_PER_THREAD));
+    thread::scope(|scope| {
+        let threads: Vec<_> = shares
+            .map(|share| scope.spawn(|| share.iter().filter_map(&work).collect::<Vec<_>>()))
+            .collect();
+        (threads.into_iter())
+            .flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            .collect()
+    })
+}
+
+fn check_path(
+    path: &Path,
+    metadata: io::Result<Metadata>,
+    settings: &InputSettings,
+) -> Result<Option<Stamp>, Fault> {
+    let metadata = metadata.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => Fault::of_access("there is no such file")
             .fix("check -IF; a relative path starts at the current folder"),
         _ => error.into(),

@@ -23,6 +23,8 @@ const SPARE_PARCELS: usize = 3;
 /// The other workers start after this many blocks in a row have taken about as long as sending them.
 const SLOW_BLOCKS: usize = 8;
 const SLOW_BLOCK: Duration = Duration::from_micros(400);
+/// The same for the short blocks of small files.
+const SLOW_BYTE: Duration = Duration::from_nanos(2);
 /// The sender and librdkafka keep this many cores busy.
 const SENDING_CORES: usize = 2;
 
@@ -182,8 +184,11 @@ impl Worker {
             parcel.failure = guarded(convert).err();
         }
         // Where one thread keeps up with the sender, more only push each other out of the cache.
-        let is_slow = parcel.has_block && started.elapsed() > SLOW_BLOCK;
-        self.slow_blocks = if is_slow { self.slow_blocks + 1 } else { 0 };
+        if parcel.has_block {
+            let is_slow =
+                started.elapsed() > SLOW_BLOCK.min(SLOW_BYTE * parcel.block.stored_bytes as u32);
+            self.slow_blocks = if is_slow { self.slow_blocks + 1 } else { 0 };
+        }
         if self.slow_blocks == SLOW_BLOCKS && !shared.has_all_workers.swap(true, Ordering::Relaxed)
         {
             (0..shared.more_workers).for_each(|_| Self::spawn(shared, true));
