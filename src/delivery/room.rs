@@ -4,8 +4,6 @@
 use std::time::Duration;
 
 pub const SNUG_BYTES: usize = 12 << 20;
-/// Left for the requests, which hold copies of their messages, and for the allocator's rounding.
-const RESERVE_BYTES: usize = 14 << 20;
 /// A wait for room that lasts this long is the network's doing, not a busy processor's.
 const LONG_WAIT: Duration = Duration::from_millis(15);
 
@@ -20,9 +18,8 @@ pub struct Room {
 impl Room {
     /// With `is_fixed`, batches wait to be filled, and get all the room from the start.
     pub fn new(buffer_memory: usize, is_fixed: bool) -> Self {
-        let snug = buffer_memory.min(SNUG_BYTES);
-        let most = buffer_memory.saturating_sub(RESERVE_BYTES).max(snug);
-        let least = if is_fixed { most } else { snug };
+        let most = buffer_memory;
+        let least = if is_fixed { most } else { SNUG_BYTES.min(most) };
         Self {
             bytes: least,
             least,
@@ -31,8 +28,10 @@ impl Room {
         }
     }
 
-    pub fn bytes(&self) -> usize {
-        self.bytes
+    /// Requests hold copies of the `content` that is under way, and a large buffer pays for those too.
+    pub fn bytes(&self, content: usize) -> usize {
+        let beside_copies = self.most.saturating_sub(content);
+        self.bytes.min(beside_copies.max(SNUG_BYTES))
     }
 
     /// Makes room for two batches of each partition.
@@ -47,7 +46,7 @@ impl Room {
         self.long_waits = self.long_waits << 1 | u16::from(waited >= LONG_WAIT);
         // One long wait is a broker's pause. Distance shows again and again.
         let wanted = if self.long_waits.count_ones() >= 3 {
-            self.bytes + self.bytes / 8
+            self.bytes + self.bytes / 4
         } else {
             self.bytes - self.bytes / 128
         };

@@ -121,7 +121,7 @@ impl Sender {
     }
 
     fn queue(&mut self, block: &MessageBlock, first_tag: u64) -> Result<(), DeliveryError> {
-        let room = self.room.bytes();
+        let room = self.room.bytes(self.window.content());
         let one_by_one = self.client.settings.synchronous;
         self.lanes_by_id.clear();
         self.lanes_by_id.resize(block.topics().len(), None);
@@ -163,7 +163,7 @@ impl Sender {
     }
 
     fn await_room(&mut self, needed: usize) -> Result<(), DeliveryError> {
-        let (room, started) = (self.room.bytes(), Instant::now());
+        let (room, started) = (self.room.bytes(self.window.content()), Instant::now());
         // Small batches are answered so often that waking for each would cost more than booking it.
         if self.window.memory / self.tuning.batch_bytes.max(1) > MANY_BATCHES && room >= SNUG_BYTES
         {

@@ -110,6 +110,11 @@ impl Window {
         }));
     }
 
+    /// The bytes of the messages themselves.
+    pub fn content(&self) -> usize {
+        self.memory - self.unanswered * MESSAGE_OVERHEAD
+    }
+
     /// Books the staged messages of a lane, of which librdkafka took `queued`.
     pub fn handed_over(&mut self, lane: usize, queued: usize) {
         let lane = &mut self.lanes[lane];
