@@ -4,15 +4,15 @@
 use std::time::Duration;
 
 pub const SNUG_BYTES: usize = 12 << 20;
-/// A wait for room that lasts this long is the network's doing, not a busy processor's.
-const LONG_WAIT: Duration = Duration::from_millis(15);
+/// Where a roomful takes longer to be answered, the cache matters less than full batches do.
+const SLOW_TURNOVER: Duration = Duration::from_millis(35);
 
 pub struct Room {
     bytes: usize,
     least: usize,
     most: usize,
-    /// One bit for each of the latest waits, set if it was long.
-    long_waits: u16,
+    waited: Duration,
+    freed: usize,
 }
 
 impl Room {
@@ -24,7 +24,8 @@ impl Room {
             bytes: least,
             least,
             most,
-            long_waits: 0,
+            waited: Duration::ZERO,
+            freed: 0,
         }
     }
 
@@ -42,14 +43,36 @@ impl Room {
         self.bytes = self.bytes.max(self.least);
     }
 
-    pub fn note_wait(&mut self, waited: Duration) {
-        self.long_waits = self.long_waits << 1 | u16::from(waited >= LONG_WAIT);
-        // One long wait is a broker's pause. Distance shows again and again.
-        let wanted = if self.long_waits.count_ones() >= 3 {
-            self.bytes + self.bytes / 4
+    /// Resizes the room each time that waits have freed as much as it holds.
+    pub fn note_wait(&mut self, waited: Duration, freed: usize) {
+        self.waited += waited;
+        self.freed += freed;
+        if self.freed < self.bytes {
+            return;
+        }
+        let wanted = if self.waited > SLOW_TURNOVER {
+            self.bytes + self.bytes / 3
         } else {
-            self.bytes - self.bytes / 128
+            self.bytes - self.bytes / 4
         };
         self.bytes = wanted.clamp(self.least, self.most);
+        (self.waited, self.freed) = (Duration::ZERO, 0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slow_answers_widen_the_room_within_the_buffer_and_quick_ones_narrow_it() {
+        let buffer = 32 << 20;
+        let mut room = Room::new(buffer, false);
+        let mut turn_over = |time| {
+            (0..10).for_each(|_| room.note_wait(time, buffer));
+            (room.bytes(0), room.bytes(8 << 20))
+        };
+        assert_eq!(turn_over(SLOW_TURNOVER * 2), (buffer, 24 << 20));
+        assert_eq!(turn_over(SLOW_TURNOVER / 2), (SNUG_BYTES, SNUG_BYTES));
     }
 }

@@ -164,6 +164,7 @@ impl Sender {
 
     fn await_room(&mut self, needed: usize) -> Result<(), DeliveryError> {
         let (room, started) = (self.room.bytes(self.window.content()), Instant::now());
+        let before = self.window.memory;
         // Small batches are answered so often that waking for each would cost more than booking it.
         if self.window.memory / self.tuning.batch_bytes.max(1) > MANY_BATCHES && room >= SNUG_BYTES
         {
@@ -171,7 +172,8 @@ impl Sender {
         }
         let level = room.saturating_sub(needed.max(room / 16));
         self.wait_until(self.tuning.lingers_long(), |window| window.memory <= level)?;
-        self.room.note_wait(started.elapsed());
+        self.room
+            .note_wait(started.elapsed(), before - self.window.memory);
         Ok(())
     }
 
