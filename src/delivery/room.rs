@@ -29,9 +29,9 @@ impl Room {
         }
     }
 
-    /// Requests hold copies of the `content` that is under way, and a large buffer pays for those too.
+    /// Requests hold the `content` again, plain and compressed, and a large buffer pays for that too.
     pub fn bytes(&self, content: usize) -> usize {
-        let beside_copies = self.most.saturating_sub(content);
+        let beside_copies = self.most.saturating_sub(content + content / 2);
         self.bytes.min(beside_copies.max(SNUG_BYTES))
     }
 
@@ -72,7 +72,7 @@ mod tests {
             (0..10).for_each(|_| room.note_wait(time, buffer));
             (room.bytes(0), room.bytes(8 << 20))
         };
-        assert_eq!(turn_over(SLOW_TURNOVER * 2), (buffer, 24 << 20));
+        assert_eq!(turn_over(SLOW_TURNOVER * 2), (buffer, 20 << 20));
         assert_eq!(turn_over(SLOW_TURNOVER / 2), (SNUG_BYTES, SNUG_BYTES));
     }
 }
