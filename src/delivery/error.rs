@@ -204,8 +204,12 @@ impl DeliveryError {
                 format!("{topic} or one of its partitions no longer exists"),
                 "create it again, then run the job again".into(),
             ),
-            Code::InvalidTopic
-            | Code::InvalidArgument
+            Code::InvalidTopic => (
+                Configuration,
+                format!("the cluster takes no writes to {topic}, as with its internal topics"),
+                "correct -TP".into(),
+            ),
+            Code::InvalidArgument
             | Code::InvalidConfig
             | Code::InvalidPartitions
             | Code::InvalidReplicationFactor

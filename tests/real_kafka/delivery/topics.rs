@@ -111,3 +111,10 @@ fn a_strict_cluster_needs_a_layout_and_gets_a_shorter_transaction() {
 
     assert_holds(&topic.committed(), 0..100);
 }
+
+#[test]
+fn an_internal_topic_is_refused() {
+    let cluster = Cluster::shared();
+    let run = load(cluster, &cluster.topic("__consumer_offsets"), "");
+    run.ends_with(12).says("internal topics");
+}
