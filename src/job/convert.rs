@@ -65,6 +65,13 @@ impl Parcel {
         }
     }
 
+    /// How many records like these would build this many bytes, if there are any to judge by.
+    pub fn records_that_build(&self, bytes: usize) -> Option<usize> {
+        let messages = self.messages.messages.len();
+        let each = self.messages.built.len().checked_div(messages)?;
+        Some(bytes / each.max(1))
+    }
+
     /// Blank records included.
     pub fn records_read(&self) -> u64 {
         if self.has_block {

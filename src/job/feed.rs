@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -19,6 +19,11 @@ use crate::input::Reader;
 const MOST_WORKERS: usize = 8;
 /// Parcels besides the one of each worker, so that no stage waits for the next.
 const SPARE_PARCELS: usize = 3;
+
+/// Records that grow as they are converted come in shorter blocks, which build about this much.
+const BUILT_BYTES: usize = 512 << 10;
+/// The first block shows how much they grow.
+const FIRST_RECORDS: usize = 512;
 
 /// The other workers start after this many blocks in a row have taken about as long as sending them.
 const SLOW_BLOCKS: usize = 8;
@@ -45,6 +50,8 @@ struct Shared {
     empty: Receiver<Box<Parcel>>,
     converted: Sender<(u64, Box<Parcel>)>,
     parcels_read: AtomicU64,
+    /// So many records fill a block, judging by the last one converted.
+    most_records: AtomicUsize,
     halted: AtomicBool,
     more_workers: usize,
     has_all_workers: AtomicBool,
@@ -84,6 +91,7 @@ impl Feed {
             empty: pool,
             converted: done,
             parcels_read: AtomicU64::new(0),
+            most_records: AtomicUsize::new(FIRST_RECORDS),
             halted: AtomicBool::new(false),
             more_workers: workers - 1,
             has_all_workers: AtomicBool::new(false),
@@ -175,16 +183,17 @@ impl Worker {
         }
         let started = Instant::now();
         parcel.clear();
-        parcel.failure = guarded(|| source.read(&shared.plan, &mut parcel)).err();
+        parcel.failure = guarded(|| source.read(shared, &mut parcel)).err();
         source.is_finished = parcel.ends_step || parcel.failure.is_some();
         let number = shared.parcels_read.fetch_add(1, Ordering::Relaxed);
         drop(source);
         if parcel.has_block {
             let convert = || Converter::convert(&mut self.converter, &shared.plan, &mut parcel);
             parcel.failure = guarded(convert).err();
-        }
-        // Where one thread keeps up with the sender, more only push each other out of the cache.
-        if parcel.has_block {
+            if let Some(fitting) = parcel.records_that_build(BUILT_BYTES) {
+                shared.most_records.store(fitting, Ordering::Relaxed);
+            }
+            // Where one thread keeps up with the sender, more only push each other out of the cache.
             let is_slow =
                 started.elapsed() > SLOW_BLOCK.min(SLOW_BYTE * parcel.block.stored_bytes as u32);
             self.slow_blocks = if is_slow { self.slow_blocks + 1 } else { 0 };
@@ -205,7 +214,8 @@ fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
 }
 
 impl Source {
-    fn read(&mut self, plan: &StepPlan, parcel: &mut Parcel) -> Result<(), Failure> {
+    fn read(&mut self, shared: &Shared, parcel: &mut Parcel) -> Result<(), Failure> {
+        let plan = &shared.plan;
         parcel.file = self.file;
         if self.file >= plan.files.len() {
             parcel.ends_step = true;
@@ -218,8 +228,12 @@ impl Source {
                 self.reader.insert(plan.open(self.file)?)
             }
         };
+        let most_records = shared.most_records.load(Ordering::Relaxed);
         parcel.has_block = reader
-            .fill(&mut parcel.block, self.size.most_records())
+            .fill(
+                &mut parcel.block,
+                most_records.min(self.size.most_records()),
+            )
             .map_err(|error| plan.explain(error))?;
         if parcel.has_block {
             parcel.preamble = reader.preamble().clone();

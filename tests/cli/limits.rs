@@ -55,6 +55,17 @@ fn padded(text: &str, size: usize) -> String {
 }
 
 #[test]
+fn short_records_may_become_large_messages() {
+    let folder = Folder::new();
+    folder.write("in", "a\n".repeat(10_000));
+    let template = "x".repeat(60_000);
+    let job = format!("-SRV embedded -TP t -IF in -FMT csv -COLS a -VAL '${{a}}{template}'");
+    let run = run_capped(&folder, &job);
+    assert_eq!(run.code, Some(0), "{}", run.stderr);
+    run.says("10,000 records");
+}
+
+#[test]
 fn records_and_messages() {
     hold(
         8,
