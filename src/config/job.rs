@@ -241,4 +241,6 @@ pub(crate) struct Amount {
     pub path: FieldPath,
     /// That of `Number.parse`, if the field is read with it.
     pub decimal_mark: Option<char>,
+    /// Whether a record that lacks the field is bad.
+    pub is_required: bool,
 }

@@ -1,5 +1,7 @@
 //! The message commands of a step and of its `-WHEN` cases, to [`MappingSettings`].
 
+use std::collections::HashMap;
+
 use super::context::{Context, Scope};
 use super::job::{Purpose, Step};
 use super::serializers::{KEY, VALUE};
@@ -79,6 +81,7 @@ pub fn resolve(
         judge_topics(written, context);
     }
     judge_last_case(written, context);
+    judge_repeated_cases(written, context);
     mapping
 }
 
@@ -236,6 +239,19 @@ fn judge_last_case(written: &command::Step, context: &mut Context) {
         let when = Scope(std::slice::from_ref(when));
         let fix = "put the message commands for its records after it (-OMIT leaves records out)";
         context.effect(when, Name::When, works, Name::ALL, fix);
+    }
+}
+
+fn judge_repeated_cases(written: &command::Step, context: &mut Context) {
+    let mut seen = HashMap::new();
+    for when in written.cases.iter().map(|case| &case.when) {
+        if let Some(first) = seen.insert(when.text(), when) {
+            let fault = Exception::new("no record reaches this -WHEN")
+                .at(&when.span)
+                .also(&first.span, "this takes them")
+                .rule("the first match wins");
+            context.fault(fault.fix("put all commands for these records after one -WHEN"));
+        }
     }
 }
 

@@ -4,12 +4,16 @@ use super::context::{Context, Scope};
 use super::job::Step;
 use crate::command::{Command, Exception, Name, Source};
 use crate::input::fields::{Decoder, FieldPath, Form};
-use crate::input::{Format, Framing, unpacked_name};
+use crate::input::{Block, Format, Framing, Preamble, unpacked_name};
+use crate::message::Expression;
 
+/// The first record of a file may be a header with other fields.
+const RECORDS_SEARCHED: usize = 2;
 const ESCAPES: [&str; 6] = ["\\n", "\\r", "\\t", "\\0", "\\x", "\\u"];
 
 pub fn judge(step: &Step, scope: Scope, context: &mut Context) {
     judge_shell_remnants(step, context);
+    judge_built_ins(step, context);
     judge_backslashes(scope, context);
     match &step.input.format {
         Format::Json => note_names_without_dollar(scope, context),
@@ -24,28 +28,63 @@ impl Step {
     /// Text that is the name of a field lacks its `$`. In a compacted topic, such a key would
     /// leave one record of the whole load.
     pub fn lost_dollars(&self, decoder: &mut Decoder) -> Vec<Exception> {
-        if !matches!(self.input.format, Format::Csv(_) | Format::Copybook(_)) {
+        if self.has_open_fields() {
             return Vec::new();
         }
+        self.find_lost_dollars(|path| decoder.bind(path, Form::Typed).is_ok())
+    }
+
+    /// The same for JSON, where only records tell which names are fields.
+    pub fn lost_dollars_in(&self, block: &Block, preamble: &Preamble) -> Vec<Exception> {
+        if !self.has_open_fields() || block.is_empty() || block.number(0) != 1 {
+            return Vec::new();
+        }
+        self.find_lost_dollars(|path| {
+            let Ok(mut decoder) = Decoder::new(&self.input, preamble) else {
+                return false;
+            };
+            decoder.bind(path, Form::Typed).is_ok_and(|field| {
+                let mut first = (0..block.len()).take(RECORDS_SEARCHED);
+                first.any(|index| {
+                    matches!(decoder.record(block.record(index)).get(field), Ok(Some(_)))
+                })
+            })
+        })
+    }
+
+    fn has_open_fields(&self) -> bool {
+        matches!(self.input.format, Format::Json | Format::Envelope)
+    }
+
+    fn find_lost_dollars(&self, mut is_field: impl FnMut(&FieldPath) -> bool) -> Vec<Exception> {
         let judge = |command: &Command| {
-            let (text, path) = like_a_field(command)?;
-            decoder.bind(&path, Form::Typed).ok()?;
-            let name = command.name;
-            let fix = format!(
-                "for the field, write ${text}, in a shell within single quotes\n\
-                 for the text, write {name} '{}', in a shell as one argument",
-                command.text()
-            );
-            let fault = Exception::new(format!(
-                "{name} gives every record the text {text}, not the field"
-            ));
-            Some(fault.at(&command.span).fix(fix))
+            let (text, path) = like_a_field(command).filter(|(_, path)| is_field(path))?;
+            let meant = match path.name() {
+                name if name == text => path.to_string(),
+                name => format!("${{{name}}}"),
+            };
+            Some(taken_as_text(command, text, "the field", &meant))
         };
         self.commands.iter().filter_map(judge).collect()
     }
 }
 
+fn taken_as_text(command: &Command, text: &str, what: &str, meant: &str) -> Exception {
+    let name = command.name;
+    let fix = format!(
+        "for {what}, write {meant}, in a shell within single quotes\n\
+         for the text, write {name} '{}', in a shell as one argument",
+        command.text()
+    );
+    let problem = format!("{name} gives every record the text {text}, not {what}");
+    Exception::new(problem).at(&command.span).fix(fix)
+}
+
 /// Quotes that reach kput show that text is meant.
+fn is_quoted(command: &Command) -> bool {
+    command.span.text().ends_with(['\'', '"'])
+}
+
 fn bare_expression(command: &Command) -> Option<&str> {
     let expression = match command.name {
         Name::MessageKey | Name::MessageValue | Name::PartitionNumber | Name::Timestamp => {
@@ -54,26 +93,57 @@ fn bare_expression(command: &Command) -> Option<&str> {
         Name::MessageField => command.pair()?.1,
         _ => return None,
     };
-    (!command.span.text().ends_with(['\'', '"'])).then_some(expression)
+    (!is_quoted(command) && !expression.contains('$')).then_some(expression)
 }
 
+/// Other tools name fields as `id`, `id,branch` or `order-{id}`.
 fn like_a_field(command: &Command) -> Option<(&str, FieldPath)> {
-    let text = bare_expression(command).filter(|text| text.starts_with(char::is_alphabetic))?;
-    Some((text, format!("${text}").parse().ok()?))
+    let text = bare_expression(command)?;
+    let name = match text.rsplit_once('{') {
+        Some((_, tail)) => tail.split_once('}')?.0,
+        None => text.split([',', '+']).next()?,
+    };
+    let path = format!("${name}").parse().ok()?;
+    name.starts_with(char::is_alphabetic)
+        .then_some((text, path))
 }
 
-/// In double quotes, a shell turns `$id` into nothing, and `$ACCT-ID` into `-ID`.
+/// `-VAL null` would send four letters where a tombstone was meant.
+fn judge_built_ins(step: &Step, context: &mut Context) {
+    for command in &step.commands {
+        let Some(text) = bare_expression(command) else {
+            continue;
+        };
+        let meant = format!("${}", text.to_ascii_lowercase());
+        let what = match meant.as_str() {
+            "$null" => "null",
+            _ if text.starts_with('@') && meant.parse::<Expression>().is_ok() => "the reference",
+            _ => continue,
+        };
+        context.fault(taken_as_text(command, text, what, &meant));
+    }
+}
+
+/// In double quotes, a shell turns `$id` into nothing, `$ACCT-ID` into `-ID`, and
+/// `orders.$region` into `orders.`.
 fn judge_shell_remnants(step: &Step, context: &mut Context) {
     let has_fields = !matches!(step.input.format, Format::Text { .. });
-    let is_remnant = |text: &str| {
-        let tail = text
-            .strip_prefix(['.', '-'])
-            .filter(|_| has_fields && !text.contains('$'));
+    let lacks_start = |text: &str| {
+        let tail = text.strip_prefix(['.', '-']).filter(|_| has_fields);
         text.is_empty() || tail.is_some_and(|tail| tail.starts_with(char::is_alphabetic))
+    };
+    let lacks_end = |command: &Command| {
+        matches!(command.name, Name::MessageKey | Name::Topic)
+            && has_fields
+            && !command.text().contains('$')
+            && command
+                .span
+                .text()
+                .ends_with(['.', '-', '_', ':', '|', '/'])
     };
     for command in &step.commands {
         if command.span.label() == Source::COMMAND_LINE
-            && bare_expression(command).is_some_and(is_remnant)
+            && (bare_expression(command).is_some_and(lacks_start) || lacks_end(command))
         {
             let (name, text) = (command.name, command.text());
             let fault = Exception::new(format!(
@@ -110,10 +180,10 @@ fn note_names_without_dollar(scope: Scope, context: &mut Context) {
         .all(Name::MessageKey)
         .chain(scope.all(Name::MessageValue))
     {
-        if let Some((text, _)) = like_a_field(command) {
+        if let Some((text, path)) = like_a_field(command) {
             let name = command.name;
             context.findings.notice(format!(
-                "{name} {text} gives every record the same text; for a field, write {name} '${text}'"
+                "{name} {text} gives every record the same text; for a field, write {name} '{path}'"
             ));
         }
     }

@@ -19,9 +19,14 @@ use crate::message::serializer::parse_decimal;
 pub fn resolve(scope: Scope, context: &mut Context) -> Vec<ControlTotal> {
     let mut totals = Vec::new();
     for command in scope.all(Name::ControlTotal) {
-        let Some(total) = context.parse(command, parse) else {
+        let Some(mut total) = context.parse(command, parse) else {
             continue;
         };
+        // Or else a misspelt name would add up to 0, as a balanced ledger does. A copybook's
+        // names are known, and the field of one view is rightly missing from another.
+        if let Measure::Sum(amount) = &mut total.measure {
+            amount.is_required = !scope.has(Name::Copybook);
+        }
         if matches!(total.expected, Expected::Field(_)) && !scope.has(Name::OmitRecords) {
             let missing = Exception::new("a total that is read from a field needs -OMIT")
                 .at(&command.span)
@@ -85,7 +90,11 @@ fn measure(input: &str) -> IResult<&str, Measure> {
 fn amount(input: &str) -> IResult<&str, Amount> {
     let parsed = number_parse_call.map(|(path, mark)| (path, Some(mark)));
     alt((parsed, field_path.map(|path| (path, None))))
-        .map(|(path, decimal_mark)| Amount { path, decimal_mark })
+        .map(|(path, decimal_mark)| Amount {
+            path,
+            decimal_mark,
+            is_required: false,
+        })
         .parse(input)
 }
 

@@ -159,6 +159,10 @@ impl Converter {
     }
 
     fn fill(&mut self, plan: &StepPlan, parcel: &mut Parcel) -> Result<(), Failure> {
+        let slips = plan.step.lost_dollars_in(&parcel.block, &parcel.preamble);
+        if !slips.is_empty() {
+            return Err(Exceptions::from(slips).into());
+        }
         if self.file.replace(parcel.file) != Some(parcel.file) {
             self.mapper.enter_file(plan.files[parcel.file].name());
         }

@@ -89,8 +89,10 @@ impl AmountField {
     /// The amount with a decimal point, or `None` if it is absent, null or blank.
     #[inline]
     fn read<'a>(&'a mut self, record: &'a mut Record) -> Result<Option<&'a str>, BadRecord> {
-        let Some(node) = record.get(self.field)? else {
-            return Ok(None);
+        let node = match record.get(self.field)? {
+            Some(node) => node,
+            None if self.amount.is_required => record.require(self.field)?,
+            None => return Ok(None),
         };
         let text = match record.tree().value(node) {
             Value::Null => return Ok(None),
@@ -162,7 +164,7 @@ impl TotalFields {
         !self.summed.is_empty()
     }
 
-    /// An amount that is absent, null or blank adds nothing. One that is no number is a bad record.
+    /// An amount that is null or blank adds nothing. One that is no number is a bad record.
     #[inline]
     pub fn see(&mut self, record: &mut Record, subtotals: &mut Subtotals) -> Result<(), BadRecord> {
         let mut outcome = Ok(());
@@ -243,8 +245,8 @@ impl<'a> Totals<'a> {
                 [stated] => running.mismatch(stated)?,
                 [] => "is missing: no record that -OMIT matches holds a number in that field"
                     .to_owned(),
-                _ => "is repeated: several records that -OMIT matches hold a number in that field; with \
-                      a copybook, give the trailer a view, as in -VIEW 'TRAILER WHEN $TYPE=T'"
+                _ => "is repeated: several records that -OMIT matches hold a number in that field; pass \
+                      over a header with -SKIP 1 instead of -OMIT, or with a copybook give the trailer a view, as in -VIEW 'TRAILER WHEN $TYPE=T'"
                     .to_owned(),
             };
             Some(format!(

@@ -230,6 +230,42 @@ fn omitted_records_need_not_fit_the_format() {
 }
 
 #[test]
+fn a_text_that_is_read_as_null_still_matches_a_condition() {
+    let commands = "-FMT csv -NULL N/A -OMIT $id=N/A -VAL $name";
+    assert_eq!(
+        each("value", commands, "id,name\n1,Ann\nN/A,Bo\n"),
+        json!(["Ann"])
+    );
+}
+
+#[test]
+fn the_name_of_a_json_member_is_text_only_in_quotes() {
+    let input = r#"{"day":"Monday"} {"id":7}"#.replace(' ', "\n");
+    let run = preview("-FMT json -KEY id", &input).ends_with(12);
+    assert_eq!(run.says("write $id").stdout, "");
+    assert_eq!(
+        each("key", "-FMT json -KEY 'id'", &input),
+        json!(["id", "id"])
+    );
+    assert_eq!(
+        each("key", "-FMT json -KEY all", &input),
+        json!(["all", "all"])
+    );
+}
+
+#[test]
+fn a_misspelt_amount_does_not_add_up_to_zero() {
+    let sum = |field| {
+        preview(
+            &format!("-FMT json -CHECK sum({field})=0"),
+            r#"{"amount":5}"#,
+        )
+    };
+    sum("$amuont").ends_with(8).says("no such field");
+    sum("$fee?").ends_with(0);
+}
+
+#[test]
 fn topic_and_partition_come_from_fields() {
     let commands = "-FMT csv -TP orders.${region} -PN $p";
     let messages = preview(commands, "region,p\neu,1\nus,\n")

@@ -12,6 +12,8 @@ fn an_expression_that_the_shell_has_emptied_is_refused() {
         ["-KEY", "-ID"],
         ["-VAL", ".id"],
         ["-FLD", "id="],
+        ["-KEY", "order-"],
+        ["-TP", "orders."],
     ] {
         let script = command::parse_arguments(["-FMT json", name, value], &Default::default());
         let faults = validate(script, Purpose::Check).unwrap_err().to_string();
@@ -31,8 +33,36 @@ fn the_name_of_a_field_is_text_only_in_quotes() {
         problems("-FLD who=name"),
         ["-FLD gives every record the text name, not the field"]
     );
+    for slip in [
+        "-KEY id,name",
+        "-KEY order-{id}",
+        "-VAL NULL",
+        "-KEY @recno",
+    ] {
+        assert!(
+            problems(slip)[0].contains("every record the text"),
+            "{slip}"
+        );
+    }
+    assert_eq!(problems("-VAL 'null' -KEY @home"), [""; 0]);
     assert_eq!(problems("-KEY 'id' -FLD who=nobody"), [""; 0]);
     assert!(notices("-FMT json -VAL payload").contains("-VAL '$payload'"));
+}
+
+#[test]
+fn a_condition_that_can_never_apply_is_refused() {
+    assert_eq!(
+        problems("-OMIT $(1,1)=H,TRL"),
+        ["$(1,1) is too narrow for a value of 3 columns"]
+    );
+    assert_eq!(
+        problems("-CPY samples/accounts/account.cpy -OMIT $ACCT-ID=END"),
+        [r#"$ACCT-ID is a number, so it never equals "END""#]
+    );
+    assert_eq!(
+        problems("-WHEN $(1,1)=D -KEY k -WHEN $(1,1)=D -VAL $null"),
+        ["no record reaches this -WHEN"]
+    );
 }
 
 #[test]

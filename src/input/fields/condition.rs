@@ -6,13 +6,24 @@ use std::str::FromStr;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case, take_till, take_while_m_n};
 use nom::character::complete::{char, space0};
-use nom::combinator::{eof, peek, value};
+use nom::combinator::{eof, peek, value, verify};
 use nom::multi::{many1, separated_list1};
 use nom::sequence::{delimited, terminated};
 use nom::{IResult, Parser};
 
 use super::path::{field_path, not_a_path, quoted};
-use super::{FieldPath, NodeId, SyntaxError, Tree, Value};
+use super::{BindError, FieldPath, NodeId, Shape, SyntaxError, Tree, Value};
+
+/// COBOL's names for values. Taken as text, they would never match.
+const FIGURATIVE: [&str; 7] = [
+    "SPACES",
+    "ZEROS",
+    "ZEROES",
+    "LOW-VALUE",
+    "LOW-VALUES",
+    "HIGH-VALUE",
+    "HIGH-VALUES",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Candidate {
@@ -40,6 +51,50 @@ impl Condition {
     /// Whether the operator is `!=`.
     pub fn is_negated(&self) -> bool {
         self.negated
+    }
+
+    /// The condition for a field of this shape. `is_null` knows the texts that are read as null, so
+    /// that they still match. A value that no record can equal is a fault: it would omit nothing.
+    pub fn fit(&self, shape: &Shape, is_null: impl Fn(&str) -> bool) -> Result<Self, BindError> {
+        let (path, mut fitted) = (&self.path, self.clone());
+        let fault =
+            |problem: String, fix: &str| Err(BindError::new(problem).fix(fix).about(path.as_str()));
+        if matches!(shape, Shape::List(_) | Shape::Object(_)) {
+            let fix = "compare one field within it, or its columns as in $(1,3)";
+            return fault(
+                format!("{path} holds several values, so it equals none"),
+                fix,
+            );
+        }
+        for candidate in &self.candidates {
+            let width = match (candidate, path.columns()) {
+                (Candidate::Text(text), None) if is_null(text) => {
+                    fitted.candidates.push(Candidate::Null);
+                    continue;
+                }
+                (Candidate::Text(text), None)
+                    if matches!(shape, Shape::Number { .. }) && reduce(text).is_none() =>
+                {
+                    let fix =
+                        "compare it with a number, or its columns with text, as in $(1,3)=END";
+                    return fault(
+                        format!("{path} is a number, so it never equals {text:?}"),
+                        fix,
+                    );
+                }
+                (Candidate::Text(text), _) => text.trim_end_matches(' ').chars().count(),
+                (Candidate::Bytes(bytes), _) => bytes.len(),
+                (Candidate::Null, _) => 0,
+            };
+            if path.columns().is_some_and(|columns| width > columns.length) {
+                let fix = "write $(start,length) with the length of the longest value";
+                return fault(
+                    format!("{path} is too narrow for a value of {width} columns"),
+                    fix,
+                );
+            }
+        }
+        Ok(fitted)
     }
 
     /// Judges the field, bound in its typed form. A number is compared by value, so that `01` is
@@ -131,14 +186,25 @@ fn candidate(input: &str) -> IResult<&str, Candidate> {
     let hex = delimited(tag_no_case("X'"), many1(byte), char('\''));
     let in_single_quotes = delimited(char('\''), take_till(|next| next == '\''), char('\''));
     let marked = alt((
-        value(Candidate::Null, tag("$null")),
+        value(Candidate::Null, tag_no_case("$null")),
         hex.map(Candidate::Bytes),
         quoted.map(Candidate::Text),
         in_single_quotes.map(|text: &str| Candidate::Text(text.to_owned())),
     ));
     let end = peek(alt((tag(","), eof)));
-    let bare = take_till(|next| next == ',').map(|text: &str| Candidate::Text(text.trim().into()));
+    let bare = verify(
+        take_till(|next| next == ',').map(str::trim),
+        |text: &str| !FIGURATIVE.contains(&text) && !holds_reference(text),
+    );
+    let bare = bare.map(|text| Candidate::Text(text.to_owned()));
     alt((terminated(delimited(space0, marked, space0), end), bare)).parse(input)
+}
+
+/// As in `$a=$b` or `$a=1 AND $b=2`.
+fn holds_reference(text: &str) -> bool {
+    let starts_name = |next: char| next.is_alphabetic() || "({@".contains(next);
+    let mut after_dollars = text.split('$').skip(1);
+    after_dollars.any(|rest| rest.starts_with(starts_name))
 }
 
 impl FromStr for Condition {
@@ -155,9 +221,25 @@ impl FromStr for Condition {
         if values.starts_with('=') {
             return Err(fault(values, "a condition has a single =", form));
         }
-        let (_, candidates) = separated_list1(char(','), candidate)
-            .parse(values)
-            .map_err(|_| fault(values, "these values cannot be read", form))?;
+        let listed = separated_list1(char(','), candidate).parse(values);
+        let (rest, candidates) = listed.unwrap_or((values, Vec::new()));
+        if !rest.is_empty() {
+            let rest = rest.trim_start_matches([',', ' ']);
+            return Err(match FIGURATIVE.iter().any(|word| rest.starts_with(word)) {
+                true => fault(
+                    rest,
+                    "a condition has no figurative constants",
+                    "write nothing for SPACES, 0 for ZEROS, or bytes as in $(1,2)=X'FFFF'; \
+                     for this very text, put it in double quotes",
+                ),
+                false => fault(
+                    rest,
+                    "a condition compares one field with fixed values",
+                    "for either of two conditions, repeat the command; \
+                     for this very text, put it in double quotes",
+                ),
+            });
+        }
         let has_bytes = candidates
             .iter()
             .any(|it| matches!(it, Candidate::Bytes(_)));

@@ -173,19 +173,13 @@ impl Decoder {
     }
 
     pub fn bind_condition(&mut self, condition: &Condition) -> Result<BoundCondition, BindError> {
-        let path = condition.path();
-        let field = self.bind(path, Form::Typed)?;
-        if matches!(self.shape(field), Shape::List(_) | Shape::Object(_)) {
-            return Err(
-                BindError::new(format!("{path} holds several values, so it equals none"))
-                    .fix("compare one field within it, or its columns as in $(1,3)")
-                    .about(path.as_str()),
-            );
-        }
-        Ok(BoundCondition {
-            condition: condition.clone(),
-            field,
-        })
+        let field = self.bind(condition.path(), Form::Typed)?;
+        let is_null = |text: &str| {
+            self.nulls.iter().any(|null| null == text)
+                || (self.kind == FormatKind::Json && text == "null")
+        };
+        let condition = condition.fit(&self.shape(field), is_null)?;
+        Ok(BoundCondition { condition, field })
     }
 
     /// The path of the part that records of this format hold themselves. An envelope's topic and

@@ -125,6 +125,8 @@ fn conditions_compare_text_exactly_and_numbers_by_value() {
         ("$f=", r#""""#, true),
         ("$f=", "null", false),
         ("$f=$null", "null", true),
+        ("$f=null", "null", true),
+        (r#"$f="$END",US$"#, r#""$END""#, true),
         ("$f=$null", r#""""#, false),
         ("$g?=$null", "1", true),
     ];
@@ -137,7 +139,11 @@ fn conditions_compare_text_exactly_and_numbers_by_value() {
         );
     }
     assert!(omits(&of_format(Format::Json), "$g=1", "{}").is_err());
-    for faulty in ["f=1", "$f", "$f==1", "$f>1", "$f=X'00'"] {
+    let never_true = ["$f=1 AND $g=2", "$f=1,$g=2", "$f=$g", "$f=HIGH-VALUES"];
+    for faulty in ["f=1", "$f", "$f==1", "$f>1", "$f=X'00'"]
+        .iter()
+        .chain(&never_true)
+    {
         assert!(faulty.parse::<Condition>().is_err(), "{faulty}");
     }
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use nom::branch::alt;
 use nom::bytes::complete::{is_not, tag, take_till};
 use nom::character::complete::{alpha1, alphanumeric1, char, satisfy, space0};
-use nom::combinator::{all_consuming, not, recognize, value};
+use nom::combinator::{all_consuming, not, opt, recognize, value};
 use nom::multi::many0;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
@@ -71,7 +71,7 @@ fn template(input: &str) -> IResult<&str, Vec<Part>> {
 }
 
 fn call_opening(input: &str) -> IResult<&str, &str> {
-    let name = recognize((alphanumeric1, char('.'), alpha1));
+    let name = recognize((alphanumeric1, opt((char('.'), alpha1))));
     terminated(name, (space0, char('('), space0)).parse(input)
 }
 
