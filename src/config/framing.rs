@@ -61,7 +61,10 @@ pub fn resolve(
     framing
 }
 
-fn default_format(step: &command::Step, context: &Context) -> (&'static str, Option<&'static str>) {
+fn default_format(
+    step: &command::Step,
+    context: &mut Context,
+) -> (&'static str, Option<&'static str>) {
     let scope = Scope(&step.commands);
     let implies_lines = || {
         let others = [Name::SkipRecords, Name::OmitRecords];
@@ -84,6 +87,7 @@ fn default_format(step: &command::Step, context: &Context) -> (&'static str, Opt
             Some("a map-runner form sends its data as one message"),
         )
     } else if serializers::value_is_bytes(scope, context) && !implies_lines() {
+        serializers::refuse_guessed_framing(scope, context);
         (
             "WHOLE",
             Some("the value is a bytearray, so each file is one message; -RECFM TEXT sends lines"),

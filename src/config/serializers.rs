@@ -13,6 +13,7 @@ pub struct Part {
     handling_mode: Name,
     subject: Name,
     file: Name,
+    property: &'static str,
 }
 
 pub const KEY: Part = Part {
@@ -20,6 +21,7 @@ pub const KEY: Part = Part {
     handling_mode: Name::KeyHandlingMode,
     subject: Name::KeySubject,
     file: Name::KeySchemaFile,
+    property: "key.serializer",
 };
 
 pub const VALUE: Part = Part {
@@ -27,12 +29,29 @@ pub const VALUE: Part = Part {
     handling_mode: Name::ValueHandlingMode,
     subject: Name::ValueSubject,
     file: Name::ValueSchemaFile,
+    property: "value.serializer",
 };
 
 pub fn value_is_bytes(scope: Scope, context: &Context) -> bool {
     VALUE
         .stated(scope, context)
         .is_some_and(|(it, _)| it == SerializerSettings::Bytes)
+}
+
+/// In a Java client's file, ByteArraySerializer says nothing about where records end. Taking it for
+/// `-VS bytearray` would send a file of lines as one message, and ignoring it would cut up an image.
+pub fn refuse_guessed_framing(scope: Scope, context: &mut Context) {
+    let is_read = context.purpose != Purpose::Check || scope.has(Name::InputFile);
+    if let Some((_, span)) = VALUE.boilerplate(context)
+        && VALUE.command(scope).is_none()
+        && is_read
+    {
+        let fault =
+            Exception::new("with this serializer, a message could be a line or a whole file")
+                .at(span)
+                .fix("add -RECFM TEXT for lines, or -RECFM WHOLE");
+        context.lacks(&[Name::RecordFormat], fault);
+    }
 }
 
 pub fn uses_schema(rule: &Rule) -> bool {
@@ -49,16 +68,31 @@ impl Part {
         scope.first_of(&[self.serializer, self.handling_mode])
     }
 
-    fn property<'a>(&self, context: &'a Context) -> Option<&'a (&'static str, Span)> {
+    fn given<'a>(&self, context: &'a Context) -> Option<&'a (&'static str, Span)> {
         match self.serializer {
             Name::KeySerializer => context.producer.key_serializer.as_ref(),
             _ => context.producer.value_serializer.as_ref(),
         }
     }
 
-    /// The serializer that is written, and where. A property beats a command.
+    /// Java insists on a serializer, so nearly every properties file names one of these two.
+    fn boilerplate<'a>(&self, context: &'a Context) -> Option<&'a (&'static str, Span)> {
+        let mut written = context.job().all(Name::AdditionalProperty);
+        let is_of_file =
+            !written.any(|it| it.pair().is_some_and(|(name, _)| name == self.property));
+        self.given(context)
+            .filter(|(name, _)| is_of_file && matches!(*name, "string" | "bytearray"))
+    }
+
+    /// A property beats a command, unless it is boilerplate.
+    fn property<'a>(&self, scope: Scope, context: &'a Context) -> Option<&'a (&'static str, Span)> {
+        let yields = self.command(scope).is_some() && self.boilerplate(context).is_some();
+        self.given(context).filter(|_| !yields)
+    }
+
+    /// The serializer that is written, and where.
     fn stated(&self, scope: Scope, context: &Context) -> Option<(SerializerSettings, Span)> {
-        let (name, span) = match self.property(context) {
+        let (name, span) = match self.property(scope, context) {
             Some((name, span)) => (*name, span),
             None => self
                 .command(scope)
@@ -70,7 +104,7 @@ impl Part {
     /// Adds the row of a serializer that does not come from its command.
     pub fn show(&self, scope: Scope, chosen: &SerializerSettings, context: &mut Context) {
         let row = Row::new(self.serializer.entry().short, chosen.name());
-        let row = match (self.property(context), self.command(scope)) {
+        let row = match (self.property(scope, context), self.command(scope)) {
             (Some((_, span)), Some(command)) => row.at(span).because(format!(
                 "overrides {} at {}",
                 command.name,
@@ -131,12 +165,17 @@ impl Part {
             context.fault(clash.fix("remove one of them"));
         }
         if let Some((name, span)) = self
-            .property(context)
+            .given(context)
             .filter(|(name, _)| *name != written.name())
         {
-            let (origin, overridden) = (span.origin(), command.name);
+            let verb = match self.property(scope, context) {
+                Some(_) => "overrides",
+                None => "yields to",
+            };
             let notice = format!(
-                "the serializer {name} ({origin}) overrides {overridden} {}",
+                "the serializer {name} ({}) {verb} {} {}",
+                span.origin(),
+                command.name,
                 command.text()
             );
             context.findings.notice(notice);

@@ -75,6 +75,16 @@ impl Failure {
         self.code
     }
 
+    /// What went wrong, with a line for each fault.
+    pub fn problem(&self) -> &str {
+        &self.problem
+    }
+
+    /// What to do about it, where that is known.
+    pub fn fix_text(&self) -> Option<&str> {
+        self.fix.as_deref()
+    }
+
     /// The configuration exceptions behind it, if that is what it is.
     pub fn exceptions(&self) -> Option<&Exceptions> {
         self.exceptions.as_ref()
@@ -140,10 +150,6 @@ impl Failure {
             step.locate(&error)
         };
         Exceptions::from(errors.iter().map(locate).collect::<Vec<_>>()).into()
-    }
-
-    pub(super) fn problem(&self) -> &str {
-        &self.problem
     }
 }
 

@@ -95,6 +95,7 @@ pub(super) struct InputReport {
 
 /// What a job did. `Display` gives the short report, and `Serialize` the JSON of `-RPT`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[must_use = "a failure is part of the report"]
 pub struct Report {
     version: u32,
     label: String,
@@ -188,6 +189,11 @@ impl Report {
     /// Why the job failed, if it did.
     pub fn failure(&self) -> Option<&Failure> {
         self.failure.as_ref()
+    }
+
+    /// The report of a job that ended with code 0 or 4, or else its failure.
+    pub fn into_result(self) -> Result<Self, Failure> {
+        self.failure.clone().map_or(Ok(self), Err)
     }
 
     pub(super) fn notice(&mut self, text: impl Into<String>) {

@@ -21,6 +21,20 @@ pub struct Status {
     incomplete: bool,
 }
 
+impl Status {
+    /// Whether a checkpoint says that the load with this `-LID` is finished.
+    pub fn is_done(&self, load_id: &str) -> bool {
+        self.loads
+            .iter()
+            .any(|load| load.done && load.load_id == load_id)
+    }
+
+    /// Whether an open transaction hides what may be a newer checkpoint.
+    pub fn is_incomplete(&self) -> bool {
+        self.incomplete
+    }
+}
+
 fn ids(job: &Job) -> Result<(&str, Option<&str>), Failure> {
     let transaction = job
         .producer

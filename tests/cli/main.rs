@@ -7,6 +7,7 @@ mod delivery;
 mod docs;
 mod examples;
 mod help;
+mod library;
 mod limits;
 mod mapping;
 mod producer;

@@ -239,6 +239,18 @@ fn a_text_that_is_read_as_null_still_matches_a_condition() {
 }
 
 #[test]
+fn a_copybook_field_equals_its_padded_text() {
+    let folder = Folder::new();
+    let copybook = "01 R. 05 T PIC X(2). 05 A PIC X. 05 N REDEFINES A PIC 9.";
+    folder.write("r.cpy", copybook).write("r.dat", "  0N 1A 2");
+    let commands =
+        r#"-IF r.dat -CPY r.cpy -SENC latin1 -OMIT '$T=" "' -VIEW 'N WHEN $T="N "' -VIEW A"#;
+    let messages = folder.kput(&["preview", commands]).ends_with(0).lines();
+    let expected = json!([r#"{"T":"N","N":1}"#, r#"{"T":"A","A":"2"}"#]);
+    assert_eq!(column(&messages, "value"), expected);
+}
+
+#[test]
 fn the_name_of_a_json_member_is_text_only_in_quotes() {
     let input = r#"{"day":"Monday"} {"id":7}"#.replace(' ', "\n");
     let run = preview("-FMT json -KEY id", &input).ends_with(12);
@@ -313,6 +325,7 @@ fn timestamps_are_milliseconds_iso_8601_or_blank() {
         ("\"1969-12-31T00:00:00Z\"", "negative"),
         ("0", "cannot be sent"),
         ("20240131", "yyyyMMdd"),
+        ("2024031", "looks like a date"),
         ("20240131120000", "yyyyMMdd"),
         ("1706702400", "epoch seconds"),
         ("1706702400000000", "microseconds"),

@@ -53,7 +53,7 @@ fn the_name_of_a_field_is_text_only_in_quotes() {
 fn a_condition_that_can_never_apply_is_refused() {
     assert_eq!(
         problems("-OMIT $(1,1)=H,TRL"),
-        ["$(1,1) is too narrow for a value of 3 columns"]
+        ["$(1,1) never equals a value of length 3"]
     );
     assert_eq!(
         problems("-CPY samples/accounts/account.cpy -OMIT $ACCT-ID=END"),
@@ -62,6 +62,27 @@ fn a_condition_that_can_never_apply_is_refused() {
     assert_eq!(
         problems("-WHEN $(1,1)=D -KEY k -WHEN $(1,1)=D -VAL $null"),
         ["no record reaches this -WHEN"]
+    );
+}
+
+#[test]
+fn the_usual_serializers_of_a_properties_file_change_no_job() {
+    let line = |class| format!("value.serializer=org.apache.kafka.common.serialization.{class}");
+    let (text, bytes) = (line("StringSerializer"), line("ByteArraySerializer"));
+    let folder = Folder::with(&[("text", &text), ("bytes", &bytes)]);
+    let serializer = |commands| {
+        folder.job(commands).steps[0]
+            .mapping
+            .base
+            .value_serializer
+            .name()
+    };
+    assert_eq!(serializer("-APF ~/text -VS int64"), "int64");
+    assert_eq!(serializer("-APF ~/bytes -IF f -RECFM TEXT"), "bytearray");
+    assert_eq!(serializer("-APF ~/bytes -IF f -VHM bytes"), "bytearray");
+    assert_eq!(
+        folder.problems("-APF ~/bytes -IF f"),
+        ["with this serializer, a message could be a line or a whole file"]
     );
 }
 

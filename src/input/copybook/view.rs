@@ -146,7 +146,7 @@ impl Selections {
         match &view.condition {
             Some(condition) => selection.cases.push(Case {
                 subject: subject(items, geometry, condition.path(), alternative)?,
-                condition: condition.clone(),
+                condition: condition.unpadded(),
                 alternative,
             }),
             None if selection
@@ -207,7 +207,7 @@ pub fn implied_case(plan: &Plan, condition: &Condition) -> Option<Case> {
     let element = geometry.element(items, field);
     (element.anchor == Anchor::RECORD).then(|| Case {
         subject: Subject::Field(field, element),
-        condition: condition.clone(),
+        condition: condition.unpadded(),
         alternative,
     })
 }

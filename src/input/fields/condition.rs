@@ -53,6 +53,17 @@ impl Condition {
         self.negated
     }
 
+    /// For a copybook, whose text has lost its trailing blanks.
+    pub fn unpadded(&self) -> Self {
+        let mut unpadded = self.clone();
+        for candidate in &mut unpadded.candidates {
+            if let Candidate::Text(text) = candidate {
+                text.truncate(text.trim_end_matches(' ').len());
+            }
+        }
+        unpadded
+    }
+
     /// The condition for a field of this shape. `is_null` knows the texts that are read as null, so
     /// that they still match. A value that no record can equal is a fault: it would omit nothing.
     pub fn fit(&self, shape: &Shape, is_null: impl Fn(&str) -> bool) -> Result<Self, BindError> {
@@ -86,10 +97,14 @@ impl Condition {
                 (Candidate::Bytes(bytes), _) => bytes.len(),
                 (Candidate::Null, _) => 0,
             };
-            if path.columns().is_some_and(|columns| width > columns.length) {
-                let fix = "write $(start,length) with the length of the longest value";
+            // Text is padded with blanks, and bytes are not.
+            let is_exact = matches!(candidate, Candidate::Bytes(_));
+            if let Some(columns) = path.columns()
+                && (width > columns.length || is_exact && width < columns.length)
+            {
+                let fix = "write $(start,length) with the length of the value";
                 return fault(
-                    format!("{path} is too narrow for a value of {width} columns"),
+                    format!("{path} never equals a value of length {width}"),
                     fix,
                 );
             }

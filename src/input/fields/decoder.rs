@@ -178,6 +178,10 @@ impl Decoder {
             self.nulls.iter().any(|null| null == text)
                 || (self.kind == FormatKind::Json && text == "null")
         };
+        let condition = match self.kind {
+            FormatKind::Copybook => &condition.unpadded(),
+            _ => condition,
+        };
         let condition = condition.fit(&self.shape(field), is_null)?;
         Ok(BoundCondition { condition, field })
     }
