@@ -8,7 +8,7 @@ use crate::input::{Block, Format, Framing, Preamble, unpacked_name};
 use crate::message::Expression;
 
 /// The first record of a file may be a header with other fields.
-const RECORDS_SEARCHED: usize = 2;
+const RECORDS_SEARCHED: u64 = 2;
 const ESCAPES: [&str; 6] = ["\\n", "\\r", "\\t", "\\0", "\\x", "\\u"];
 
 pub fn judge(step: &Step, scope: Scope, context: &mut Context) {
@@ -36,7 +36,8 @@ impl Step {
 
     /// The same for JSON, where only records tell which names are fields.
     pub fn lost_dollars_in(&self, block: &Block, preamble: &Preamble) -> Vec<Exception> {
-        if !self.has_open_fields() || block.is_empty() || block.number(0) != 1 {
+        let first = (0..block.len()).take_while(|&index| block.number(index) <= RECORDS_SEARCHED);
+        if !self.has_open_fields() || first.clone().next().is_none() {
             return Vec::new();
         }
         self.find_lost_dollars(|path| {
@@ -44,8 +45,7 @@ impl Step {
                 return false;
             };
             decoder.bind(path, Form::Typed).is_ok_and(|field| {
-                let mut first = (0..block.len()).take(RECORDS_SEARCHED);
-                first.any(|index| {
+                first.clone().any(|index| {
                     matches!(decoder.record(block.record(index)).get(field), Ok(Some(_)))
                 })
             })
@@ -116,7 +116,7 @@ fn judge_built_ins(step: &Step, context: &mut Context) {
         };
         let meant = format!("${}", text.to_ascii_lowercase());
         let what = match meant.as_str() {
-            "$null" => "null",
+            "$null" => "a null value",
             _ if text.starts_with('@') && meant.parse::<Expression>().is_ok() => "the reference",
             _ => continue,
         };

@@ -12,7 +12,7 @@ use super::report::{PartitionReport, Placements};
 use super::worker::on_thread;
 use crate::config::Job;
 use crate::delivery::{Commit, Outlook, Router, Sender, Stop};
-use crate::message::{self, MessageBlock, Piece};
+use crate::message::{self, MessageBlock, Piece, TOPIC_RULE, is_topic_name};
 
 /// Messages are handed to the sending thread in blocks of about this size.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -194,6 +194,11 @@ fn push(block: &mut MessageBlock, message: Message) -> Result<(), Failure> {
     if message.timestamp.is_some_and(|time| time <= 0) {
         return Err(Failure::bad_data("a timestamp must be above 0"));
     }
+    let known = block.topics().len();
+    let topic = block.topic(message.topic);
+    if topic.index() >= known && !is_topic_name(message.topic) {
+        return Err(Failure::bad_data("a message has no legal topic").fix(TOPIC_RULE));
+    }
     let copy = |block: &mut MessageBlock, bytes: Option<&[u8]>| {
         bytes.map_or(Piece::NULL, |bytes| block.copy(bytes))
     };
@@ -204,7 +209,7 @@ fn push(block: &mut MessageBlock, message: Message) -> Result<(), Failure> {
     }
     let message = message::Message {
         record: block.messages.len() as u32,
-        topic: block.topic(message.topic),
+        topic,
         partition: message
             .partition
             .map(|partition| partition.min(i32::MAX as u32) as i32),

@@ -199,7 +199,9 @@ fn candidate(input: &str) -> IResult<&str, Candidate> {
     let byte = take_while_m_n(2, 2, |digit: char| digit.is_ascii_hexdigit())
         .map_res(|digits| u8::from_str_radix(digits, 16));
     let hex = delimited(tag_no_case("X'"), many1(byte), char('\''));
-    let in_single_quotes = delimited(char('\''), take_till(|next| next == '\''), char('\''));
+    // Sort cards write C'H' beside X'FF'.
+    let opening = alt((tag("'"), tag_no_case("C'")));
+    let in_single_quotes = delimited(opening, take_till(|next| next == '\''), char('\''));
     let marked = alt((
         value(Candidate::Null, tag_no_case("$null")),
         hex.map(Candidate::Bytes),
@@ -209,17 +211,31 @@ fn candidate(input: &str) -> IResult<&str, Candidate> {
     let end = peek(alt((tag(","), eof)));
     let bare = verify(
         take_till(|next| next == ',').map(str::trim),
-        |text: &str| !FIGURATIVE.contains(&text) && !holds_reference(text),
+        |text: &str| slip_in(text).is_none(),
     );
     let bare = bare.map(|text| Candidate::Text(text.to_owned()));
     alt((terminated(delimited(space0, marked, space0), end), bare)).parse(input)
 }
 
-/// As in `$a=$b` or `$a=1 AND $b=2`.
-fn holds_reference(text: &str) -> bool {
+/// Why an unquoted value is hardly meant as text, and what to write instead.
+fn slip_in(text: &str) -> Option<(&'static str, &'static str)> {
     let starts_name = |next: char| next.is_alphabetic() || "({@".contains(next);
-    let mut after_dollars = text.split('$').skip(1);
-    after_dollars.any(|rest| rest.starts_with(starts_name))
+    if FIGURATIVE.contains(&text) {
+        let fix = "write nothing for SPACES, 0 for ZEROS, or bytes as in $(1,2)=X'FFFF'";
+        Some(("a condition has no figurative constants", fix))
+    } else if text
+        .split('$')
+        .skip(1)
+        .any(|it| it.starts_with(starts_name))
+    {
+        let fix = "there is no AND; for either of two conditions, repeat the command";
+        Some(("a condition compares one field with fixed values", fix))
+    } else if text.starts_with(['"', '\'', '“', '„', '‘']) || text.starts_with("X'") {
+        let fix = "write values as \"a b\",'c' or X'00FF', with straight quotes and commas between";
+        Some(("this quoted value cannot be read", fix))
+    } else {
+        None
+    }
 }
 
 impl FromStr for Condition {
@@ -238,22 +254,11 @@ impl FromStr for Condition {
         }
         let listed = separated_list1(char(','), candidate).parse(values);
         let (rest, candidates) = listed.unwrap_or((values, Vec::new()));
-        if !rest.is_empty() {
-            let rest = rest.trim_start_matches([',', ' ']);
-            return Err(match FIGURATIVE.iter().any(|word| rest.starts_with(word)) {
-                true => fault(
-                    rest,
-                    "a condition has no figurative constants",
-                    "write nothing for SPACES, 0 for ZEROS, or bytes as in $(1,2)=X'FFFF'; \
-                     for this very text, put it in double quotes",
-                ),
-                false => fault(
-                    rest,
-                    "a condition compares one field with fixed values",
-                    "for either of two conditions, repeat the command; \
-                     for this very text, put it in double quotes",
-                ),
-            });
+        // The list stops only at a slip.
+        let rest = rest.strip_prefix(',').unwrap_or(rest).trim_start();
+        if let Some((problem, fix)) = rest.split(',').next().and_then(|it| slip_in(it.trim())) {
+            let fix = format!("{fix}; for this very text, put it in double quotes");
+            return Err(SyntaxError::new(text, rest, problem, fix));
         }
         let has_bytes = candidates
             .iter()

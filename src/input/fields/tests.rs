@@ -126,6 +126,7 @@ fn conditions_compare_text_exactly_and_numbers_by_value() {
         ("$f=", "null", false),
         ("$f=$null", "null", true),
         ("$f=null", "null", true),
+        ("$f=C'a'", r#""a""#, true),
         (r#"$f="$END",US$"#, r#""$END""#, true),
         ("$f=$null", r#""""#, false),
         ("$g?=$null", "1", true),
@@ -139,7 +140,14 @@ fn conditions_compare_text_exactly_and_numbers_by_value() {
         );
     }
     assert!(omits(&of_format(Format::Json), "$g=1", "{}").is_err());
-    let never_true = ["$f=1 AND $g=2", "$f=1,$g=2", "$f=$g", "$f=HIGH-VALUES"];
+    let never_true = [
+        "$f=1 AND $g=2",
+        "$f=1,$g=2",
+        "$f=$g",
+        "$f=HIGH-VALUES",
+        "$f='a' OR 'b'",
+        "$f=“a”",
+    ];
     for faulty in ["f=1", "$f", "$f==1", "$f>1", "$f=X'00'"]
         .iter()
         .chain(&never_true)
