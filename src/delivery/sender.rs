@@ -93,6 +93,11 @@ impl Sender {
     /// A new client with the same topics, in place of this one.
     pub(super) fn reopen(&mut self, tuning: Tuning) -> Result<(), DeliveryError> {
         let mut fresh = Self::open(&self.client.settings, tuning, &self.client.stop)?;
+        // An embedded cluster ends with its client, and the new one starts empty.
+        for (name, topic) in self.topics.iter().filter(|_| self.client.is_embedded()) {
+            let layout = (topic.facts.partitions.unwrap_or(1), 1);
+            let _ = fresh.client.create(name, layout, &[])?;
+        }
         fresh.greet(self.window.topics.first().map(|topic| &*topic.1))?;
         for (_, name) in &self.window.topics {
             fresh.add_topic(name, self.topics[name].facts)?;

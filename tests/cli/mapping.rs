@@ -252,7 +252,7 @@ fn a_copybook_field_equals_its_padded_text() {
 
 #[test]
 fn the_name_of_a_json_member_is_text_only_in_quotes() {
-    let input = r#"{"day":"Monday"} {"id":7}"#.replace(' ', "\n");
+    let input = r#"{"day":"Monday"} {"id":7} "#.replace(' ', "\n");
     let run = preview("-FMT json -KEY id", &input).ends_with(12);
     assert_eq!(run.says("write $id").stdout, "");
     assert_eq!(
