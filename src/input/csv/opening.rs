@@ -64,7 +64,7 @@ impl Reader {
         preamble.separator = separator;
         let deciding = csv.columns.as_ref().map_or(1, |_| header::SAMPLE_ROWS);
         if stated.is_none() && header::has_rival(&rows[..deciding.min(rows.len())], separator) {
-            self.announce_to_rejects(preamble);
+            self.announce_to_rejects(&bytes[frames[0].content()], preamble);
         }
         match (&csv.columns, rows.first()) {
             (Some(columns), _) => {
@@ -93,8 +93,11 @@ impl Reader {
     }
 
     /// Rows that were rejected for their width would speak for the wrong separator.
-    fn announce_to_rejects(&self, preamble: &mut Preamble) {
-        if let Wrapping::Ended(terminator) = &*self.wrapping {
+    fn announce_to_rejects(&self, first_row: &[u8], preamble: &mut Preamble) {
+        // A header of several lines could end elsewhere once the separator is stated.
+        if let Wrapping::Ended(terminator) = &*self.wrapping
+            && terminator.find(first_row, 0).is_none()
+        {
             let (mut line, mut framed) = (Vec::new(), Vec::new());
             for &ascii in b"sep=".iter().chain([&preamble.separator]) {
                 terminator.alphabet.push(ascii, &mut line);

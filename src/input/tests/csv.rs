@@ -221,6 +221,8 @@ fn rejected_rows_keep_the_separator_of_their_file() {
     let reading = read("1;2\n2;3\n3;4,5;x\n", &settings);
     let rejects = [&reading.prefix[..], &reading.framed[2]].concat();
     assert!(rows(rejects, &settings)[0].contains("separated by ';', found 3"));
+    let reading = read("a,b;\"c\nd\",e\n1,2,3\n", &csv()).gives(&["1,2,3"]);
+    read(reading.rejects(), &csv()).gives(&["1,2,3"]);
 }
 
 #[test]
