@@ -30,6 +30,8 @@ pub struct Decoding {
     /// See [`edited::symbols`].
     symbols: [u8; 256],
     nulls: Vec<String>,
+    /// Some null text starts as a number does.
+    has_numeric_null: bool,
 }
 
 impl Decoding {
@@ -43,6 +45,9 @@ impl Decoding {
             plain: text::plain_characters(charset, options.low_values),
             symbols: edited::symbols(charset),
             nulls: nulls.to_vec(),
+            has_numeric_null: nulls
+                .iter()
+                .any(|null| matches!(null.as_bytes(), [b'-' | b'0'..=b'9', ..])),
         }
     }
 
@@ -66,11 +71,15 @@ impl Decoding {
         form: Form,
         pen: &mut Pen,
     ) -> Result<Kind, Flaw> {
-        let own = &bytes[bytes.len() - length..];
-        if !self.nulls.is_empty() && self.is_null(storage, own, pen) {
+        let start = pen.len();
+        let written = self.write(storage, bytes, length, form, pen);
+        let is_settled =
+            self.nulls.is_empty() || (written == Ok(Kind::Number) && !self.has_numeric_null);
+        if !is_settled && self.is_null(storage, &bytes[bytes.len() - length..], pen) {
+            pen.truncate(start);
             return Ok(Kind::Null);
         }
-        self.write(storage, bytes, length, form, pen)
+        written
     }
 
     #[inline(always)]
