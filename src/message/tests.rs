@@ -101,6 +101,14 @@ fn a_json_line_and_its_key_are_sent_without_a_copy() {
 }
 
 #[test]
+fn topics_keep_their_ids_when_their_hashes_meet() {
+    let mut block = MessageBlock::default();
+    for number in (0..3000).chain(0..3000) {
+        assert_eq!(block.topic(&format!("t{number}")).index(), number);
+    }
+}
+
+#[test]
 fn a_bad_record_leaves_nothing_behind() {
     let mut bench = Bench::new(b"{}\n", json(), with_headers(&["a=1", "b=$b"]));
     assert!(matches!(bench.map(0), Err(MapError::Bad(fault)) if fault.field() == Some("b")));

@@ -270,6 +270,34 @@ fn a_name_that_stands_twice_is_never_resolved() {
 }
 
 #[test]
+fn many_fields_are_found_beside_the_whole_record() {
+    let mut decoder = decoder(&of_format(Format::Json));
+    let mut bind = |path: &str| decoder.bind(&path.parse().unwrap(), Form::Typed).unwrap();
+    let whole = bind("$");
+    let fields: Vec<_> = (0..100).map(|at| bind(&format!("$f{at}"))).collect();
+    for text in [r#"{"f99":[1]}"#, r#"{"f0":0,"f99":[1]}"#] {
+        let mut record = decoder.record(text.as_bytes());
+        let [all, last] = [whole, fields[99]].map(|field| record.require(field).unwrap());
+        assert_eq!(json_of(record.tree(), all), text);
+        assert_eq!(json_of(record.tree(), last), "[1]");
+        assert_eq!(record.get(fields[50]), Ok(None));
+    }
+}
+
+#[test]
+fn a_difference_in_any_place_makes_names_differ() {
+    for length in 0..20 {
+        let name = vec![b'a'; length];
+        assert!(is_same(&name, &name) && !is_same(&name, &vec![b'a'; length + 1]));
+        for place in 0..length {
+            let mut other = name.clone();
+            other[place] = b'b';
+            assert!(!is_same(&name, &other), "{place} of {length}");
+        }
+    }
+}
+
+#[test]
 fn null_texts_apply_inside_json() {
     let nulls = vec!["N/A".to_owned(), "-999".to_owned()];
     let settings = InputSettings {
@@ -434,6 +462,16 @@ proptest! {
         let expected = serde_json::from_str::<serde_json::Value>(&text).is_ok();
         prop_assert_eq!(check_json(&text).is_ok(), expected);
         prop_assert_eq!(Tree::new().parse_json(&text).is_ok(), expected);
+    }
+
+    #[test]
+    fn damaged_json_is_parsed_with_the_fault_that_a_scan_finds(value in json_values(), at: prop::sample::Index, other in r#"[\[\]{}:, 0.e"\\-]?"#) {
+        let mut text: Vec<String> = value.to_string().chars().map(String::from).collect();
+        *at.get_mut(&mut text) = other;
+        let text = text.concat();
+        let parsed = Tree::new().parse_json(&text).map(drop);
+        prop_assume!(!parsed.as_ref().is_err_and(|fault| fault.reason().contains("twice")));
+        prop_assert_eq!(parsed, check_json(&text));
     }
 
     #[test]

@@ -71,11 +71,24 @@ impl Decoding {
         form: Form,
         pen: &mut Pen,
     ) -> Result<Kind, Flaw> {
+        if self.nulls.is_empty() {
+            return self.write(storage, bytes, length, form, pen);
+        }
+        self.value_or_null(storage, &bytes[bytes.len() - length..], form, pen)
+    }
+
+    #[inline(never)]
+    fn value_or_null(
+        &self,
+        storage: &Storage,
+        bytes: &[u8],
+        form: Form,
+        pen: &mut Pen,
+    ) -> Result<Kind, Flaw> {
         let start = pen.len();
-        let written = self.write(storage, bytes, length, form, pen);
-        let is_settled =
-            self.nulls.is_empty() || (written == Ok(Kind::Number) && !self.has_numeric_null);
-        if !is_settled && self.is_null(storage, &bytes[bytes.len() - length..], pen) {
+        let written = self.write_apart(storage, bytes, form, pen);
+        let is_settled = written == Ok(Kind::Number) && !self.has_numeric_null;
+        if !is_settled && self.is_null(storage, bytes, pen) {
             pen.truncate(start);
             return Ok(Kind::Null);
         }
@@ -101,6 +114,7 @@ impl Decoding {
         }
     }
 
+    /// One copy of `write` for all callers but the walk itself.
     #[inline(never)]
     fn write_apart(
         &self,
@@ -130,7 +144,6 @@ impl Decoding {
     }
 
     /// A number equals a null text in either of its forms, and so do bytes that are no number.
-    #[inline(never)]
     fn is_null(&self, storage: &Storage, bytes: &[u8], scratch: &mut Pen) -> bool {
         let start = scratch.len();
         let mut equals = |storage: &Storage, form| {
