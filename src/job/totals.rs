@@ -119,8 +119,8 @@ impl AmountField {
         let fix = match self.amount.decimal_mark {
             Some(_) => String::new(),
             None => format!(
-                "; for a decimal comma write sum(Number.parse({path}, \",\")), \
-                 and for grouped digits with a point, sum(Number.parse({path}))"
+                "; for a decimal comma write sum(Number.parse({path}, \",\")), and for a point \
+                 with grouped digits or a trailing sign, sum(Number.parse({path}))"
             ),
         };
         BadRecord::new(format!("-CHECK cannot add it: {reason}{fix}")).in_field(path.name())

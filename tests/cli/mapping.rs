@@ -170,6 +170,13 @@ fn fields_are_chosen_renamed_and_converted() {
 }
 
 #[test]
+fn a_field_that_is_replaced_in_another_spelling_is_not_among_the_rest() {
+    let commands = "-FMT csv -FLD card-no=hidden -FLD *";
+    let values = each("value", commands, "id,CARD_NO\n1,4111\n");
+    assert_eq!(values, json!([r#"{"card-no":"hidden","id":"1"}"#]));
+}
+
+#[test]
 fn a_copybook_number_keeps_its_picture_only_in_text() {
     let folder = Folder::new();
     let items = [
@@ -326,6 +333,7 @@ fn timestamps_are_milliseconds_iso_8601_or_blank() {
         ("0", "cannot be sent"),
         ("20240131", "yyyyMMdd"),
         ("2024031", "looks like a date"),
+        ("202401311200", "looks like a date"),
         ("20240131120000", "yyyyMMdd"),
         ("1706702400", "epoch seconds"),
         ("1706702400000000", "microseconds"),

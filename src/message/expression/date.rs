@@ -197,13 +197,14 @@ pub fn parse_iso_8601(text: &str) -> Option<Timestamp> {
     }
 }
 
-/// Whether a number reads as `yyyyDDD`, or as `yyyyMMdd` alone or with `HHmmss` or `HHmmssSSS` behind it.
+/// Whether a number reads as `yyyyDDD`, or as `yyyyMMdd` alone or with `HHmm`, `HHmmss` or `HHmmssSSS` behind it.
 pub fn is_date_in_digits(number: i64) -> bool {
     let day = match number.checked_ilog10() {
         Some(6) => {
             return (1900..2200).contains(&(number / 1000)) && (1..=366).contains(&(number % 1000));
         }
         Some(7) => number,
+        Some(11) if number % 10_000 < 2400 => number / 10_000,
         Some(13) => number / 1_000_000,
         Some(16) => number / 1_000_000_000,
         _ => return false,

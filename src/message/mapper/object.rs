@@ -17,21 +17,28 @@ pub struct BoundObject {
     pub shape: Shape,
 }
 
-/// The members that the rules pass on or convert. CSV and copybooks forgive case and hyphens.
-fn members_read<'a>(rules: &'a [FieldRule], members: Option<&'a [Member]>) -> Vec<&'a str> {
+/// The members that the rules replace, pass on or convert. CSV and copybooks forgive case and
+/// hyphens: `ACCT-NAME=hidden` must not let `ACCT_NAME` through.
+fn members_taken<'a>(rules: &'a [FieldRule], members: Option<&'a [Member]>) -> Vec<&'a str> {
     let paths = rules.iter().filter_map(|rule| match rule {
         FieldRule::Named { value, .. } => value.source(),
         FieldRule::Rest => None,
     });
+    let named = rules.iter().filter_map(|rule| match rule {
+        FieldRule::Named { name, .. } => Some(name.as_str()),
+        FieldRule::Rest => None,
+    });
     let Some(members) = members else {
         let is_member = |path: &&FieldPath| matches!(path.steps(), [PathStep::Member(_)]);
-        return paths.filter(is_member).map(FieldPath::name).collect();
+        return named
+            .chain(paths.filter(is_member).map(FieldPath::name))
+            .collect();
     };
     let loosely = |name: &str| name.trim().to_lowercase().replace('-', "_");
     let exact: NameIndex = members.iter().map(|it| &it.name).collect();
     let loose: NameIndex = members.iter().map(|it| loosely(&it.name)).collect();
     let position = |name| exact.find(name).or_else(|| loose.find(&loosely(name)));
-    let positions = paths.filter_map(|path| position(path.name()));
+    let positions = named.chain(paths.map(FieldPath::name)).filter_map(position);
     positions.map(|at| members[at].name.as_str()).collect()
 }
 
@@ -48,13 +55,7 @@ fn bind_rest(rules: &[FieldRule], binder: &mut Binder) -> Option<(Source, Option
             return None;
         }
     };
-    let named = rules.iter().filter_map(|rule| match rule {
-        FieldRule::Named { name, .. } => Some(name.as_str()),
-        FieldRule::Rest => None,
-    });
-    let taken: NameIndex = named
-        .chain(members_read(rules, members.as_deref()))
-        .collect();
+    let taken = NameIndex::from_iter(members_taken(rules, members.as_deref()));
     if let Some(members) = &mut members {
         members.retain(|member| taken.find(&member.name).is_none());
     }
