@@ -248,8 +248,13 @@ impl Client {
                 helper.list(Some(topic))?;
             }
         }
-        self.await_topic(topic, wait)?
-            .ok_or_else(|| missing("the cluster did not create it"))
+        let why = match topic.contains(['.', '_']) {
+            true => {
+                "the cluster did not create it (it refuses a name that differs from another only in . and _)"
+            }
+            false => "the cluster did not create it",
+        };
+        self.await_topic(topic, wait)?.ok_or_else(|| missing(why))
     }
 
     pub(super) fn create(
