@@ -1,18 +1,13 @@
-//! JSON text to the tree, with numbers digit for digit. jiter reads escapes and exponents, and
-//! words every fault.
+//! JSON text to the tree, with numbers digit for digit.
 
 use std::ops::Range;
 
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::MAX_DEPTH;
-use super::check_json;
-use crate::input::fields::json_writer::next_special_byte;
+use super::scan::deeper;
 use crate::input::fields::{BadRecord, Kind, Name, NodeId, Siblings, Tree};
-
-/// jiter judges the length of a number that has more digits than this.
-const PLAIN_DIGITS: usize = 100;
 
 /// A bad record that `?` can make of the parser's errors.
 pub(super) struct Fault(BadRecord);
@@ -70,7 +65,13 @@ impl Tree {
     ) -> Result<NodeId, BadRecord> {
         let copy = self.store(text).start;
         self.add_spare_text();
-        self.with_nulls(nulls, |tree| Parser { text, copy, tree }.document())
+        let tape = std::mem::take(&mut self.parser_buffers.tape);
+        let mut jiter = Jiter::with_tape(text.as_bytes(), tape);
+        let root = self.with_nulls(nulls, |tree| {
+            Parser { text, copy, tree }.document(&mut jiter)
+        });
+        self.parser_buffers.tape = jiter.into_tape();
+        Ok(root?)
     }
 }
 
@@ -81,200 +82,99 @@ struct Parser<'a> {
     tree: &'a mut Tree,
 }
 
-/// Methods take the place at which to read, and return the place behind what they have read.
 impl Parser<'_> {
-    fn document(&mut self) -> Result<NodeId, BadRecord> {
-        let mut root = Siblings::default();
-        let end = self.value(0, 0, Name::default(), &mut root)?;
-        if self.token(end).0 < self.text.len() {
-            return Err(self.explain());
-        }
+    fn document(&mut self, jiter: &mut Jiter) -> Result<NodeId, Fault> {
+        let (peek, mut root) = (jiter.peek()?, Siblings::default());
+        self.value(jiter, peek, 0, Name::default(), &mut root)?;
+        jiter.finish()?;
         Ok(self.tree.only(root))
     }
 
-    #[cold]
-    fn explain(&self) -> BadRecord {
-        (check_json(self.text).err()).unwrap_or_else(|| BadRecord::new("this is not JSON"))
-    }
-
-    /// 0 at the end.
+    /// A string without escapes is a part of the text, which the tree has already.
     #[inline(always)]
-    fn byte(&self, at: usize) -> u8 {
-        self.text.as_bytes().get(at).copied().unwrap_or(0)
-    }
-
-    /// The next byte that is no white space, and its place.
-    #[inline(always)]
-    fn token(&self, mut at: usize) -> (usize, u8) {
-        loop {
-            let byte = self.byte(at);
-            if byte > b' ' || !matches!(byte, b' ' | b'\t' | b'\r' | b'\n') {
-                return (at, byte);
-            }
-            at += 1;
+    fn keep(&mut self, string: &str) -> Range<usize> {
+        let offset = (string.as_ptr().addr()).wrapping_sub(self.text.as_ptr().addr());
+        if offset < self.text.len() {
+            self.copy + offset..self.copy + offset + string.len()
+        } else {
+            self.tree.store(string)
         }
     }
 
     #[inline(always)]
     fn value(
         &mut self,
-        at: usize,
+        jiter: &mut Jiter,
+        peek: Peek,
         depth: usize,
         name: Name,
         siblings: &mut Siblings,
-    ) -> Result<usize, BadRecord> {
-        let (at, first) = self.token(at);
-        let (kind, range, end) = if first == b'"' {
-            let (range, end) = self.string(at)?;
-            (Kind::Text, range, end)
-        } else if first <= b'9' {
-            let end = self.number(at)?;
-            (Kind::Number, self.copy + at..self.copy + end, end)
-        } else {
-            return self.word_or_container(at, depth, name, siblings);
+    ) -> Result<(), Fault> {
+        let (kind, range) = match peek {
+            Peek::String => (Kind::Text, self.keep(jiter.known_str()?)),
+            Peek::Object => return self.object(jiter, deeper(jiter, depth)?, name, siblings),
+            Peek::Array => return self.list(jiter, deeper(jiter, depth)?, name, siblings),
+            Peek::Null => jiter.known_null().map(|()| (Kind::Null, 0..0))?,
+            Peek::True => jiter.known_bool(peek).map(|_| (Kind::True, 0..0))?,
+            Peek::False => jiter.known_bool(peek).map(|_| (Kind::False, 0..0))?,
+            _ => {
+                let start = self.copy + jiter.current_index();
+                (
+                    Kind::Number,
+                    start..start + jiter.known_number_bytes(peek)?.len(),
+                )
+            }
         };
         self.tree.add_scalar(siblings, name, kind, range);
-        Ok(end)
-    }
-
-    fn word_or_container(
-        &mut self,
-        at: usize,
-        depth: usize,
-        name: Name,
-        siblings: &mut Siblings,
-    ) -> Result<usize, BadRecord> {
-        let (kind, length) = match self.text.as_bytes()[at..] {
-            [b'{', ..] if depth < MAX_DEPTH => {
-                return self.object(at + 1, depth + 1, name, siblings);
-            }
-            [b'[', ..] if depth < MAX_DEPTH => return self.list(at + 1, depth + 1, name, siblings),
-            [b'n', b'u', b'l', b'l', ..] => (Kind::Null, 4),
-            [b't', b'r', b'u', b'e', ..] => (Kind::True, 4),
-            [b'f', b'a', b'l', b's', b'e', ..] => (Kind::False, 5),
-            _ => return Err(self.explain()),
-        };
-        self.tree.add_scalar(siblings, name, kind, 0..0);
-        Ok(at + length)
-    }
-
-    /// Also gives the string's place in the tree's text, which holds one without escapes already.
-    #[inline(always)]
-    fn string(&mut self, quote: usize) -> Result<(Range<usize>, usize), BadRecord> {
-        let end = next_special_byte(self.text.as_bytes(), quote + 1);
-        match self.byte(end) {
-            b'"' => Ok((self.copy + quote + 1..self.copy + end, end + 1)),
-            _ => self.string_with_escapes(quote),
-        }
-    }
-
-    #[inline(never)]
-    fn string_with_escapes(&mut self, quote: usize) -> Result<(Range<usize>, usize), BadRecord> {
-        let tape = std::mem::take(&mut self.tree.parser_buffers.tape);
-        let mut jiter = Jiter::with_tape(&self.text.as_bytes()[quote..], tape);
-        let stored = jiter.known_str().map(|string| self.tree.store(string));
-        let end = quote + jiter.current_index();
-        self.tree.parser_buffers.tape = jiter.into_tape();
-        stored.map(|range| (range, end)).map_err(|mut error| {
-            error.index += quote;
-            Fault::from(error).into()
-        })
-    }
-
-    #[inline(always)]
-    fn number(&self, start: usize) -> Result<usize, BadRecord> {
-        let skip_digits = |mut at| {
-            while self.byte(at).is_ascii_digit() {
-                at += 1;
-            }
-            at
-        };
-        let whole = start + usize::from(self.byte(start) == b'-');
-        let mut end = skip_digits(whole);
-        let mut is_plain = end == whole + 1
-            || (self.byte(whole) != b'0' && (1..PLAIN_DIGITS).contains(&(end - whole)));
-        if self.byte(end) == b'.' {
-            is_plain &= self.byte(end + 1).is_ascii_digit();
-            end = skip_digits(end + 1);
-        }
-        match self.byte(end) {
-            b'e' | b'E' => self.other_number(start),
-            _ if is_plain => Ok(end),
-            _ => self.other_number(start),
-        }
-    }
-
-    #[inline(never)]
-    fn other_number(&self, start: usize) -> Result<usize, BadRecord> {
-        let mut jiter = Jiter::new(&self.text.as_bytes()[start..]);
-        let length = jiter.next_number_bytes().map_err(|_| self.explain())?.len();
-        Ok(start + length)
+        Ok(())
     }
 
     #[inline(never)]
     fn list(
         &mut self,
-        at: usize,
+        jiter: &mut Jiter,
         depth: usize,
         name: Name,
         siblings: &mut Siblings,
-    ) -> Result<usize, BadRecord> {
+    ) -> Result<(), Fault> {
         let mut elements = Siblings::default();
-        let (mut at, mut next) = self.token(at);
-        while next != b']' {
-            if elements.len() > 0 {
-                at = self.expect(b',', at, next)?;
-            }
-            let end = self.value(at, depth, Name::default(), &mut elements)?;
-            (at, next) = self.token(end);
+        let mut next = jiter.known_array()?;
+        while let Some(peek) = next {
+            self.value(jiter, peek, depth, Name::default(), &mut elements)?;
+            next = jiter.array_step()?;
         }
         self.tree
             .add_container(siblings, name, Kind::List, elements);
-        Ok(at + 1)
-    }
-
-    #[inline(always)]
-    fn expect(&self, wanted: u8, at: usize, found: u8) -> Result<usize, BadRecord> {
-        if found == wanted {
-            Ok(at + 1)
-        } else {
-            Err(self.explain())
-        }
+        Ok(())
     }
 
     #[inline(never)]
     fn object(
         &mut self,
-        at: usize,
+        jiter: &mut Jiter,
         depth: usize,
         name: Name,
         siblings: &mut Siblings,
-    ) -> Result<usize, BadRecord> {
+    ) -> Result<(), Fault> {
         let mut members = Siblings::default();
         let (mut marks, mut may_repeat) = ([0_u64; 4], false);
-        let (mut at, mut next) = self.token(at);
-        while next != b'}' {
-            if members.len() > 0 {
-                (at, next) = self.token(self.expect(b',', at, next)?);
-            }
-            self.expect(b'"', at, next)?;
-            let (range, end) = self.string(at)?;
-            let mark = mark_of(&self.tree.text_buffer().as_bytes()[range.clone()]);
+        let mut next = jiter.known_object()?;
+        while let Some(key) = next {
+            let mark = mark_of(key.as_bytes());
             let (word, bit) = (&mut marks[usize::from(mark / 64)], 1 << (mark % 64));
             may_repeat |= *word & bit != 0;
             *word |= bit;
-            (at, next) = self.token(end);
-            let start = self.expect(b':', at, next)?;
-            let end = self.value(start, depth, self.tree.name_at(range), &mut members)?;
-            (at, next) = self.token(end);
+            let (range, peek) = (self.keep(key), jiter.peek()?);
+            self.value(jiter, peek, depth, self.tree.name_at(range), &mut members)?;
+            next = jiter.next_key()?;
         }
         let object = self
             .tree
             .add_container(siblings, name, Kind::Object, members);
         if may_repeat {
-            self.refuse_repeated_name(object)?;
+            self.refuse_repeated_name(object).map_err(Fault)?;
         }
-        Ok(at + 1)
+        Ok(())
     }
 
     #[inline(never)]

@@ -148,7 +148,7 @@ impl Scanner {
 
 /// The depth inside the list or object that starts here.
 #[inline]
-fn deeper(jiter: &Jiter, depth: usize) -> Result<usize, Fault> {
+pub(super) fn deeper(jiter: &Jiter, depth: usize) -> Result<usize, Fault> {
     if depth == MAX_DEPTH {
         return Err(Fault::too_deep(jiter.current_index()));
     }
