@@ -6,6 +6,8 @@ use std::time::Duration;
 pub const SNUG_BYTES: usize = 12 << 20;
 /// Where a roomful takes longer to be answered, the cache matters less than full batches do.
 const SLOW_TURNOVER: Duration = Duration::from_millis(35);
+/// Fewer are a broker's pause.
+const SLOW_IN_A_ROW: u64 = 4;
 
 pub struct Room {
     bytes: usize,
@@ -13,6 +15,7 @@ pub struct Room {
     most: usize,
     waited: Duration,
     freed: usize,
+    slow_turnovers: u64,
 }
 
 impl Room {
@@ -26,6 +29,7 @@ impl Room {
             most,
             waited: Duration::ZERO,
             freed: 0,
+            slow_turnovers: 0,
         }
     }
 
@@ -50,7 +54,12 @@ impl Room {
         if self.freed < self.bytes {
             return;
         }
-        let wanted = if self.waited > SLOW_TURNOVER {
+        self.slow_turnovers = if self.waited > SLOW_TURNOVER {
+            self.slow_turnovers + 1
+        } else {
+            0
+        };
+        let wanted = if self.slow_turnovers >= SLOW_IN_A_ROW {
             self.bytes + self.bytes / 3
         } else {
             self.bytes - self.bytes / 4

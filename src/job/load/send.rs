@@ -13,7 +13,7 @@ use crate::job::plan::StepPlan;
 use crate::job::survey::needs_first_pass;
 
 /// Receipts that wait for one slow partition may take this much, and then the load waits too.
-const RECEIPT_MEMORY: usize = 8 << 20;
+const RECEIPT_MEMORY: usize = 6 << 20;
 /// A chunk is committed once it has used this share of the transaction's timeout.
 const SHARE_OF_TIMEOUT: u32 = 3;
 /// A worker that is a little behind is no reason to send a batch that is not full.
