@@ -59,8 +59,22 @@ static inline void *fetch_ahead(const void *item, void *next, int lines) {
 
 #include "rdbuf.c"
 #include "rdkafka_header.c"
+/* It walks each answered batch, even with nothing to do. */
+#define rd_kafka_interceptors_on_acknowledgement_queue intercept_each
 #include "rdkafka_interceptor.c"
+#undef rd_kafka_interceptors_on_acknowledgement_queue
+void rd_kafka_interceptors_on_acknowledgement_queue(rd_kafka_t *client, rd_kafka_msgq_t *queue,
+                                                    rd_kafka_resp_err_t error) {
+    if (error || rd_list_cnt(&client->rk_conf.interceptors.on_acknowledgement))
+        intercept_each(client, queue, error);
+}
+/* Messages are made and freed in the same even steps. */
+static __thread void *last_made, *last_freed;
+#define rd_malloc(size) (last_made = fetch_ahead(last_made, rd_malloc(size), 5))
+#define rd_free(item) rd_free(last_freed = fetch_ahead(last_freed, item, 3))
 #include "rdkafka_msg.c"
+#undef rd_malloc
+#undef rd_free
 #include "rdkafka_msgset_writer.c"
 #include "rdrand.c"
 "#;
@@ -91,6 +105,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .warnings(false)
         .flag_if_supported("-fno-semantic-interposition")
         .flag_if_supported("-fno-plt")
+        // Otherwise a line is fetched to be read, and once more to be written.
+        .flag_if_supported("-mprfchw")
         .flag_if_supported("--param=max-inline-insns-auto=200")
         .try_compile("rdkafka_per_message");
     // It only adds speed, so another compiler or another librdkafka must not fail the build.
