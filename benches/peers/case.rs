@@ -28,7 +28,7 @@ impl Case {
             name: name.to_owned(),
             data,
             records,
-            rounds: 7,
+            rounds: 5,
             wire: Wire::Transaction("lz4"),
             route: Route::Direct,
             topics: 1,

@@ -12,7 +12,6 @@ pub const SIZES: [&str; 3] = ["ten", "usual", "large"];
 /// The usual input is about this long, and the large one ten times that.
 const USUAL_BYTES: u64 = 12_000_000;
 const SMALL_FILES: u64 = 3000;
-const ROUNDS: usize = 3;
 
 pub fn cases() -> Vec<Case> {
     let features = [
@@ -61,20 +60,20 @@ fn sized(group: &str, mut feature: Case) -> [Case; 3] {
         let plain = kput(KEYED).label("plain lines").reading(lines.into());
         feature.entrants.push(plain);
     }
-    let at = |size: &str, records| Case {
+    let at = |size: &str, records, rounds| Case {
         name: format!("{group}/{}/{size}", feature.name),
         records,
-        rounds: ROUNDS,
+        rounds,
         ..feature.clone()
     };
     let [ten, usual, large] = SIZES;
-    let mut large = at(large, 10 * feature.records);
+    let mut large = at(large, 10 * feature.records, 1);
     for rival in &mut large.entrants {
         if rival.program == Program::Kcat {
             rival.goals.push(Goal::TimesAsFast(1.0));
         }
     }
-    [at(ten, 10), at(usual, feature.records), large]
+    [at(ten, 10, 3), at(usual, feature.records, 3), large]
 }
 
 fn shapes() -> Vec<Case> {
