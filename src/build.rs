@@ -19,11 +19,12 @@ const UNIT: &str = r#"
 #include "rdbuf.h"
 
 #define INLINED static inline __attribute__((always_inline))
-/* A record is nine short writes, and nearly all of them fit the segment in hand. */
+/* A record is nine short writes, and nearly all of them fit the segment in hand.
+ * After an erasure that segment can have more room than the buffer counts, so both must agree. */
 INLINED size_t write_short(rd_buf_t *buffer, const void *bytes, size_t size) {
     rd_segment_t *last = buffer->rbuf_wpos;
     if (!bytes || !last || !last->seg_of || last->seg_flags & RD_SEGMENT_F_RDONLY ||
-        last->seg_size - last->seg_of < size)
+        last->seg_size - last->seg_of < size || rd_buf_write_remains(buffer) < size)
         return rd_buf_write(buffer, bytes, size);
     char *end = last->seg_p + last->seg_of;
     size_t start = buffer->rbuf_len;
@@ -86,7 +87,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Ok(configuration) = fs::read_to_string(root.join("Makefile.config")) else {
         return Ok(());
     };
-    if env::var("OPT_LEVEL")? == "0" || env::var("CARGO_CFG_TARGET_OS")? != "linux" {
+    if env::var("CARGO_CFG_TARGET_OS")? != "linux" {
         return Ok(());
     }
     let unit = Path::new(&env::var("OUT_DIR")?).join("per_message.c");
@@ -102,6 +103,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let built = build
         .file(unit)
         .include(root.join("src"))
+        // In a debug build too, so that the tests run what users get.
+        .opt_level(3)
         .warnings(false)
         .flag_if_supported("-fno-semantic-interposition")
         .flag_if_supported("-fno-plt")
