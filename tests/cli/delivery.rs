@@ -576,3 +576,19 @@ fn a_time_finer_than_a_millisecond_gets_a_notice() {
         1_798_859_045_678_i64
     );
 }
+
+/// Near the point where compressing gains nothing, a request fills its buffer to the last byte.
+#[test]
+fn batches_that_barely_compress_are_delivered() {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
+    let line = |number| {
+        let noise: String = (0..150).map(|_| random.char('b'..='z')).collect();
+        noise + &"a".repeat(number / 3) + "\n"
+    };
+    folder.write("in.txt", (0..180).map(line).collect::<String>());
+    for codec in ["lz4", "snappy", "zstd", "gzip"] {
+        deliver(&folder, &format!("-IF in.txt -SYNC -CT {codec}"))
+            .ends_with(0)
+            .says("180 records delivered");
+    }
+}

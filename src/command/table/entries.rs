@@ -267,7 +267,7 @@ Input {
     }
     Columns "-COLS" "-COLUMNS" "NAME,...", Step, Text, "Column names for CSV without a header row" {
         default: Some("the header row"),
-        rule: "With it, the first row is data.",
+        rule: "With it, the first row is data. A last comma lets each row end in a separator.",
         example: "-FMT csv -COLS id,name,amount",
     }
     SkipRecords "-SKIP" "-SKIPRECORDS" "COUNT", Step, Number(0, LONG), "Records to skip at the start of each file" {
