@@ -581,7 +581,7 @@ fn a_time_finer_than_a_millisecond_gets_a_notice() {
 #[test]
 fn batches_that_barely_compress_are_delivered() {
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
-    let line = |number| {
+    let line = |number: usize| {
         let noise: String = (0..150).map(|_| random.char('b'..='z')).collect();
         noise + &"a".repeat(number / 3) + "\n"
     };
