@@ -122,6 +122,13 @@ fn a_rejected_array_stays_one_record() {
 }
 
 #[test]
+fn a_rejected_line_with_a_stray_bracket_stays_one_record() {
+    let line = r#"{"a"]["b"],"c":1}"#;
+    let rejects = json(&format!("{line}\n")).gives(&[line]).rejects();
+    read(rejects, &formatted_as(Format::Json)).gives(&[line]);
+}
+
+#[test]
 fn broken_neighbours_in_a_reject_file_stay_apart() {
     let broken = [
         "{\"a\":", "{\"a\":[", "{}}", "1}", "true}", "text", "7", "\"b\": 1", "{},", "{}",

@@ -207,10 +207,16 @@ fn quick_line(bytes: &[u8], at_end: bool) -> Option<Option<Piece>> {
 impl Cutting for Documents {
     #[inline]
     fn cut(&mut self, bytes: &[u8], at_end: bool) -> Result<Option<Piece>, Fault> {
-        if let (Alphabet::Ascii, [b'{', ..]) = (self.alphabet, bytes)
-            && let Some(piece) = quick_line(bytes, at_end)
+        // A mark that a reject file adds must not change where the line is cut.
+        let mark = usize::from(bytes.first() == Some(&SEQUENCE_MARK));
+        if let (Alphabet::Ascii, line @ [b'{', ..]) = (self.alphabet, &bytes[mark..])
+            && let Some(piece) = quick_line(line, at_end)
         {
-            return Ok(piece);
+            return Ok(piece.map(|piece| Piece {
+                size: mark + piece.size,
+                content: mark..mark + piece.content.end,
+                ..piece
+            }));
         }
         let text = Text::new(self.alphabet, bytes, at_end);
         let start = text.skip_blanks(0);
