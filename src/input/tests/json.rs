@@ -129,6 +129,12 @@ fn a_rejected_line_with_a_stray_bracket_stays_one_record() {
 }
 
 #[test]
+fn a_rejected_record_keeps_the_returns_in_front_of_it() {
+    let rejects = json("\x1e\r\r?\n").gives(&["\r\r?"]).rejects();
+    read(rejects, &formatted_as(Format::Json)).gives(&["\r\r?"]);
+}
+
+#[test]
 fn broken_neighbours_in_a_reject_file_stay_apart() {
     let broken = [
         "{\"a\":", "{\"a\":[", "{}}", "1}", "true}", "text", "7", "\"b\": 1", "{},", "{}",

@@ -239,8 +239,11 @@ pub(super) fn write_apart(alphabet: Alphabet, line: &[u8], framed: &mut Vec<u8>)
         piece.ok().flatten().map(|piece| piece.size)
     };
     let (text, start) = (Text::new(alphabet, line, true), framed.len());
-    let stands_alone = (text.at(0))
-        .is_some_and(|first| b"{\r\n".contains(&first) || first.is_ascii_alphabetic())
+    let starts_plainly = |first: u8| match first {
+        b'\r' | b'\n' => text.skip_space(0) == line.len(),
+        _ => first == b'{' || first.is_ascii_alphabetic(),
+    };
+    let stands_alone = text.at(0).is_some_and(starts_plainly)
         && text.stray_punctuation(0, true) == Some(None)
         && size(line, true) == Some(line.len());
     if !stands_alone {
