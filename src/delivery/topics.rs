@@ -248,13 +248,29 @@ impl Client {
                 helper.list(Some(topic))?;
             }
         }
-        let why = match topic.contains(['.', '_']) {
-            true => {
-                "the cluster did not create it (it refuses a name that differs from another only in . and _)"
-            }
-            false => "the cluster did not create it",
-        };
-        self.await_topic(topic, wait)?.ok_or_else(|| missing(why))
+        if let Some(listing) = self.await_topic(topic, wait.min(AUTOMATIC_CREATION_WAIT))? {
+            return Ok(listing);
+        }
+        if let Some(twin) = self.twin_of(topic) {
+            return Err(missing(&format!(
+                "Kafka refuses it beside topic {twin}, which differs only in . and _"
+            )));
+        }
+        self.await_topic(topic, wait.saturating_sub(AUTOMATIC_CREATION_WAIT))?
+            .ok_or_else(|| missing("the cluster did not create it"))
+    }
+
+    /// A broker that is asked to create a topic does not tell why the controller refused.
+    fn twin_of(&self, topic: &str) -> Option<String> {
+        let alike = |name: &str| name.replace('.', "_");
+        let all = self
+            .native
+            .client()
+            .fetch_metadata(None, OPTIONAL_WAIT)
+            .ok()?;
+        let mut names = all.topics().iter().map(|other| other.name());
+        let twin = names.find(|&name| name != topic && alike(name) == alike(topic));
+        twin.map(str::to_owned)
     }
 
     pub(super) fn create(

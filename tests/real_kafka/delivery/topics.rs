@@ -70,6 +70,16 @@ fn a_refused_creation_is_a_configuration_exception() {
 }
 
 #[test]
+fn a_name_that_collides_with_another_topic_names_that_topic() {
+    let cluster = Cluster::shared();
+    let name = fresh_name("twin");
+    let [first, second] = [".a", "_a"].map(|end| cluster.topic(&format!("{name}{end}")));
+    load(cluster, &first, "").ends_with(0);
+
+    load(cluster, &second, "").ends_with(12).says(&first.name);
+}
+
+#[test]
 fn check_and_preview_create_nothing() {
     let (cluster, folder) = (Cluster::shared(), folder_with_lines(3));
     let topic = missing_topic(cluster);
