@@ -34,11 +34,20 @@ impl Step {
         self.find_lost_dollars(|path| decoder.bind(path, Form::Typed).is_ok())
     }
 
-    /// The same for JSON, where only records tell which names are fields.
-    pub fn lost_dollars_in(&self, block: &Block, preamble: &Preamble) -> Vec<Exception> {
+    /// The same for JSON, where only records tell which names are fields, and how they are spelt.
+    pub fn slips_in(
+        &self,
+        block: &Block,
+        preamble: &Preamble,
+        bound: &mut Decoder,
+    ) -> Vec<Exception> {
         let first = (0..block.len()).take_while(|&index| block.number(index) <= RECORDS_SEARCHED);
         if !self.has_open_fields() || first.clone().next().is_none() {
             return Vec::new();
+        }
+        let misspelt = |index| bound.record(block.record(index)).misspelt_option();
+        if let Some(error) = first.clone().find_map(misspelt) {
+            return vec![self.locate(&error)];
         }
         self.find_lost_dollars(|path| {
             let Ok(mut decoder) = Decoder::new(&self.input, preamble) else {

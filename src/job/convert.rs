@@ -159,7 +159,9 @@ impl Converter {
     }
 
     fn fill(&mut self, plan: &StepPlan, parcel: &mut Parcel) -> Result<(), Failure> {
-        let slips = plan.step.lost_dollars_in(&parcel.block, &parcel.preamble);
+        let slips = plan
+            .step
+            .slips_in(&parcel.block, &parcel.preamble, &mut self.decoder);
         if !slips.is_empty() {
             return Err(Exceptions::from(slips).into());
         }

@@ -73,6 +73,8 @@ fn not_a_timestamp() -> BadRecord {
     )
 }
 
+/// The years 2000 to 2049, in a cell that a spreadsheet has not formatted as a date.
+const SPREADSHEET_DAYS: Range<i64> = 36_526..54_789;
 /// Ten digits are 1970 as milliseconds, and the years 2001 to 2286 as seconds.
 const EPOCH_SECONDS: Range<i64> = 1_000_000_000..10_000_000_000;
 /// The year 10000 as milliseconds, and 1978 as microseconds.
@@ -105,6 +107,10 @@ fn time_from_number(number: i64) -> Result<Time, BadRecord> {
             "the number looks like a date, not like epoch milliseconds; read it with \
              Date.parse and a pattern, as in Date.parse($day, \"yyyyMMdd\")"
         }
+        _ if SPREADSHEET_DAYS.contains(&number) => {
+            "the number looks like a spreadsheet's count of days, and as epoch milliseconds it \
+             lies in 1970; format the column as a date before saving the file"
+        }
         _ if EPOCH_SECONDS.contains(&number) => {
             "the number looks like epoch seconds, and as milliseconds it lies in 1970; \
              add three zeros, as in -TS '${seconds}000'"
@@ -132,7 +138,7 @@ pub fn time_from_text(text: &str) -> Result<Time, BadRecord> {
     if let Some(number) = whole_number(text) {
         return time_from_number(number);
     }
-    let instant = parse_iso_8601(text).ok_or_else(not_a_timestamp)?;
+    let instant = parse_iso_8601(text).ok_or_else(not_a_timestamp)??;
     let is_cut = instant.subsec_nanosecond() % 1_000_000 != 0;
     Time::new(instant.as_millisecond(), is_cut)
 }

@@ -227,6 +227,20 @@ fn only_the_selected_view_is_validated() {
         .says("no view");
 }
 
+#[test]
+fn a_view_takes_the_same_conditions_as_other_commands() {
+    let copybook = "05 K PIC X. 88 IS-N VALUE 'N'. 05 T PIC XX. 05 N REDEFINES T PIC 99.";
+    let read = |commands| preview(copybook, "40F4F2", commands);
+    for commands in ["-VIEW 'N WHEN $K=IS-N' -VIEW T", "-OMIT $K=IS-N"] {
+        read(commands).ends_with(12).says("level-88");
+    }
+    read("-VIEW 'T WHEN $N=END'").ends_with(12).says("a number");
+    assert_eq!(
+        values(read("-NULL '' -VIEW 'N WHEN $K=' -VIEW T")),
+        [r#"{"K":null,"N":42}"#]
+    );
+}
+
 const LEDGER: &str = "01 DETAIL. 05 KIND PIC X. 05 AMOUNT PIC S9(3) COMP-3.
 01 HEADER. 05 H-KIND PIC X. 05 DAY PIC 99.
 01 TRAILER. 05 T-KIND PIC X. 05 DETAILS PIC 99.";

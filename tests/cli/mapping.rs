@@ -237,6 +237,64 @@ fn omitted_records_need_not_fit_the_format() {
 }
 
 #[test]
+fn a_record_that_only_its_spelling_keeps_from_a_condition_is_bad() {
+    let cases = [
+        ("-OMIT $id=Total", "TOTAL", "letter case"),
+        ("-OMIT $id=Übertrag", " ÜBERTRAG ", "letter case"),
+        ("-OMIT $id!=x,d", "D", "letter case"),
+        ("-WHEN $id=D -VAL $null", "d", "letter case"),
+        ("-OMIT $(1,3)=END", "End", "letter case"),
+        ("-OMIT $id=09", "9", "as a number"),
+        ("-OMIT $id=Sum*", "Summe", "wildcard"),
+    ];
+    for (commands, cell, cause) in cases {
+        let commands = format!("-FMT csv -COLS id,n {commands}");
+        let run = preview(&commands, format!("x,1\n{cell},1\n"));
+        run.ends_with(8).says("record 2").says(cause);
+    }
+    assert_eq!(each("value", "-OMIT $(1,1)=T", "two\nT\n"), json!(["two"]));
+}
+
+#[test]
+fn an_optional_member_in_nearly_its_spelling_is_not_taken_for_missing() {
+    let record = r#"{"ID":1,"payload":{"payee_id":2,"credits":3}}"#;
+    for commands in ["-VAL $paylod?", "-KEY $id?", "-KEY $payload.payeeId?"] {
+        let run = preview(&format!("-FMT json {commands}"), record);
+        run.ends_with(12).says("but has a member");
+    }
+    let others = [
+        r#"$"id"?"#,
+        "$id? -VAL $ID",
+        "$payload.payer_id?",
+        "$payload.credit?",
+    ];
+    for key in others {
+        let keys = each("key", &format!("-FMT json -KEY {key}"), record);
+        assert_eq!(keys, json!([null]));
+    }
+    let run = preview("-FMT json -KEY $id", record);
+    run.ends_with(8).says(r#"one spelt "ID""#);
+}
+
+#[test]
+fn a_mask_that_misses_its_field_sends_nothing() {
+    let record = r#"{"PIN":1,"card":{"number":4111}}"#;
+    for mask in ["pin=hidden", "card.number=$null"] {
+        let run = preview(&format!("-FMT json -FLD {mask} -FLD *"), record);
+        assert_eq!(run.ends_with(8).says("replaces neither").stdout, "");
+    }
+    let folder = Folder::new();
+    folder.write("r.cpy", "01 R. 05 ID PIC X. 05 CARD. 10 CARD-NO PIC X.");
+    let masked = |mask| {
+        let commands = format!("-CPY r.cpy -SENC latin1 -FLD {mask} -FLD *");
+        folder.kput_with_input(&["preview", &commands], "14")
+    };
+    masked("CARD-NO=x").ends_with(12).says("inside a group");
+    let messages = masked("CARD=x").ends_with(0).lines();
+    assert_eq!(messages[0]["value"], r#"{"CARD":"x","ID":"1"}"#);
+}
+
+#[test]
 fn a_text_that_is_read_as_null_still_matches_a_condition() {
     let commands = "-FMT csv -NULL N/A -OMIT $id=N/A -VAL $name";
     assert_eq!(
@@ -333,6 +391,9 @@ fn timestamps_are_milliseconds_iso_8601_or_blank() {
         ("0", "cannot be sent"),
         ("20240131", "yyyyMMdd"),
         ("2024031", "looks like a date"),
+        ("240131", "looks like a date"),
+        ("45322", "spreadsheet"),
+        ("\"9999-12-31\"", "-NULL"),
         ("202401311200", "looks like a date"),
         ("20240131120000", "yyyyMMdd"),
         ("1706702400", "epoch seconds"),

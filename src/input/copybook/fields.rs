@@ -25,6 +25,7 @@ struct Bound {
     /// Indexes of the implied cases of its alternative. If there are any, one must hold.
     signs: Vec<usize>,
     shape: Shape,
+    width: usize,
 }
 
 pub struct CopybookFields {
@@ -36,14 +37,14 @@ pub struct CopybookFields {
 }
 
 impl CopybookFields {
-    pub fn new(plan: &Arc<Plan>, omit: &[Condition]) -> Self {
+    pub fn new(plan: &Arc<Plan>, omit: &[Condition], nulls: &[String]) -> Self {
         Self {
             plan: plan.clone(),
             cursor: Cursor::new(plan, false),
             bound: Vec::new(),
             implied: omit
                 .iter()
-                .filter_map(|it| implied_case(plan, it))
+                .filter_map(|it| implied_case(plan, it, nulls))
                 .collect(),
             is_checked: false,
         }
@@ -99,6 +100,7 @@ impl CopybookFields {
             is_in_alternative,
             signs: self.signs_of(&found),
             shape: outline.shape(),
+            width: found.iter().fold(0, |most, &id| items[id].length.max(most)),
         })
     }
 
@@ -221,6 +223,10 @@ impl Fields for CopybookFields {
 
     fn shape(&self, field: Field) -> Shape {
         self.bound[field.0].shape.clone()
+    }
+
+    fn width(&self, field: Field) -> Option<usize> {
+        Some(self.bound[field.0].width)
     }
 
     fn start(&mut self, _: &[u8], _: &mut Tree) -> Result<(), BadRecord> {

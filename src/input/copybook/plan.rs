@@ -42,7 +42,7 @@ impl Plan {
         let items = copybook.items.clone();
         let geometry = Geometry::new(&items, options.tables != Some(TableStorage::Padded));
         let mut errors = Vec::new();
-        let selections = Selections::new(&items, &geometry, views, &mut errors);
+        let selections = Selections::new(&items, &geometry, views, nulls, &mut errors);
         let mut plan = Self {
             survey: Compiler {
                 items: &items,
@@ -95,8 +95,8 @@ impl Plan {
     }
 
     /// The conditions of -OMIT tell a header from a trailer where no view does.
-    pub fn fields(self: &Arc<Self>, omit: &[Condition]) -> Box<dyn Fields> {
-        Box::new(CopybookFields::new(self, omit))
+    pub fn fields(self: &Arc<Self>, omit: &[Condition], nulls: &[String]) -> Box<dyn Fields> {
+        Box::new(CopybookFields::new(self, omit, nulls))
     }
 
     /// The names of the alternatives that no view selects.

@@ -8,8 +8,9 @@ use super::error::{Culprit, PlanError, shown};
 use super::geometry::{Anchor, Element, Geometry};
 use super::item::{ItemId, Items, TOP};
 use super::lookup::{self, Miss};
+use super::outline::Outliner;
 use super::plan::Plan;
-use crate::input::fields::{Condition, FieldPath, SyntaxError};
+use crate::input::fields::{Condition, FieldPath, Shape, SyntaxError};
 
 /// `ITEM [WHEN condition]`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,6 +61,34 @@ pub struct Case {
     pub alternative: ItemId,
 }
 
+impl Case {
+    fn new(
+        items: &Items,
+        subject: Subject,
+        condition: &Condition,
+        alternative: ItemId,
+        nulls: &[String],
+    ) -> Result<Self, Miss> {
+        let outliner = Outliner {
+            items,
+            is_shown: &|_| true,
+            binary_exceeds_picture: false,
+        };
+        let (shape, width) = match subject {
+            Subject::Field(id, _) => (outliner.entry(id).shape(), Some(items[id].length)),
+            Subject::Columns(_) => (Shape::Text, None),
+        };
+        let condition = condition
+            .fit(&shape, width, |text| nulls.iter().any(|null| null == text))
+            .map_err(|error| Miss::new(error.problem, error.fix.unwrap_or_default()))?;
+        Ok(Self {
+            subject,
+            condition,
+            alternative,
+        })
+    }
+}
+
 /// The views of one set of alternatives.
 #[derive(Debug, Default)]
 pub struct Selection {
@@ -83,6 +112,7 @@ impl Selections {
         items: &Items,
         geometry: &Geometry,
         views: &[View],
+        nulls: &[String],
         errors: &mut Vec<PlanError>,
     ) -> Self {
         let mut selections = Self {
@@ -91,7 +121,7 @@ impl Selections {
         };
         let mut added = Vec::new();
         for (index, view) in views.iter().enumerate() {
-            match selections.add(items, geometry, view) {
+            match selections.add(items, geometry, view, nulls) {
                 Ok(alternative) => added.push((index, alternative)),
                 Err(Miss { problem, fix }) => {
                     errors.push(PlanError::new(Culprit::View(index), problem, fix))
@@ -129,7 +159,13 @@ impl Selections {
         selections
     }
 
-    fn add(&mut self, items: &Items, geometry: &Geometry, view: &View) -> Result<ItemId, Miss> {
+    fn add(
+        &mut self,
+        items: &Items,
+        geometry: &Geometry,
+        view: &View,
+        nulls: &[String],
+    ) -> Result<ItemId, Miss> {
         let alternative = alternative_named(items, &view.item)?;
         let set = items.set_of(alternative);
         let index = *self.by_set.entry(set).or_insert(self.all.len());
@@ -144,11 +180,12 @@ impl Selections {
         self.selectable[alternative] = true;
         let selection = &mut self.all[index];
         match &view.condition {
-            Some(condition) => selection.cases.push(Case {
-                subject: subject(items, geometry, condition.path(), alternative)?,
-                condition: condition.unpadded(),
-                alternative,
-            }),
+            Some(condition) => {
+                let subject = subject(items, geometry, condition.path(), alternative)?;
+                selection
+                    .cases
+                    .push(Case::new(items, subject, condition, alternative, nulls)?)
+            }
             None if selection
                 .fallback
                 .replace(alternative)
@@ -190,7 +227,7 @@ impl Selections {
 }
 
 /// An -OMIT that reads a field of a header or trailer that has no view says which records those are.
-pub fn implied_case(plan: &Plan, condition: &Condition) -> Option<Case> {
+pub fn implied_case(plan: &Plan, condition: &Condition, nulls: &[String]) -> Option<Case> {
     let Plan {
         items,
         geometry,
@@ -205,11 +242,8 @@ pub fn implied_case(plan: &Plan, condition: &Condition) -> Option<Case> {
         .filter(|&id| !selections.is_selectable(id))
         .last()?;
     let element = geometry.element(items, field);
-    (element.anchor == Anchor::RECORD).then(|| Case {
-        subject: Subject::Field(field, element),
-        condition: condition.unpadded(),
-        alternative,
-    })
+    let subject = (element.anchor == Anchor::RECORD).then_some(Subject::Field(field, element))?;
+    Case::new(items, subject, condition, alternative, nulls).ok()
 }
 
 /// A FILLER that redefines has no name, so any item straight within it stands for it.
@@ -257,25 +291,19 @@ fn subject(
     if let Some(columns) = path.columns() {
         return Ok(Subject::Columns(columns.range()));
     }
-    let by_columns = "compare one elementary field before the table, or columns as in $(1,3)";
     let (names, indexes) = lookup::split(path);
     let found = items.nearest(lookup::by_names(items, &names)?, alternative);
     let field = match found[..] {
         [first, ..] if lookup::lie_alike(items, geometry, &found) => first,
         _ => return Err(lookup::ambiguous(items, &found)),
     };
-    if items[field].storage.is_none() {
-        return Err(Miss::new(
-            format!("{path} holds several values, so it equals none"),
-            by_columns,
-        ));
-    }
     if !indexes.is_empty() || !geometry.is_known_at(items, field, alternative) {
         let problem = format!(
             "{path} lies in or after a table that {} is not in or after",
             items[alternative].label()
         );
-        return Err(Miss::new(problem, by_columns));
+        let fix = "compare one elementary field before the table, or columns as in $(1,3)";
+        return Err(Miss::new(problem, fix));
     }
     Ok(Subject::Field(field, geometry.element(items, field)))
 }

@@ -104,7 +104,10 @@ impl Decoder {
                 FormatKind::Envelope,
                 Some(Box::new(EnvelopeFields::new(charset, &mut tree))),
             ),
-            Format::Copybook(plan) => (FormatKind::Copybook, Some(plan.fields(&settings.omit))),
+            Format::Copybook(plan) => (
+                FormatKind::Copybook,
+                Some(plan.fields(&settings.omit, &settings.nulls)),
+            ),
         };
         let is_dataset = matches!(
             settings.framing,
@@ -178,11 +181,11 @@ impl Decoder {
             self.nulls.iter().any(|null| null == text)
                 || (self.kind == FormatKind::Json && text == "null")
         };
-        let condition = match self.kind {
-            FormatKind::Copybook => &condition.unpadded(),
-            _ => condition,
+        let width = match (&self.slots[field.0].place, &self.format) {
+            (Place::Format(field), Some(format)) => format.width(*field),
+            _ => None,
         };
-        let condition = condition.fit(&self.shape(field), is_null)?;
+        let condition = condition.fit(&self.shape(field), width, is_null)?;
         Ok(BoundCondition { condition, field })
     }
 

@@ -14,6 +14,7 @@ pub mod path;
 mod pen;
 mod record;
 mod shape;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -32,6 +33,7 @@ pub use path::{Columns, FieldPath, PathStep};
 pub use pen::Pen;
 pub use record::Record;
 pub use shape::{Member, Shape};
+pub use spelling::{loosely, loosely_into};
 pub use tree::{Children, Kind, Name, NodeId, Short, Siblings, Tree, Value};
 
 /// A bound field: an index that means something only to whoever bound it.
@@ -62,6 +64,11 @@ pub trait Fields: Send {
     fn bind(&mut self, path: &FieldPath, form: Form, tree: &mut Tree) -> Result<Field, BindError>;
 
     fn shape(&self, field: Field) -> Shape;
+
+    /// The most characters that a text field can hold, if the format limits them.
+    fn width(&self, _field: Field) -> Option<usize> {
+        None
+    }
 
     /// Must be cheap, and lenient enough that a condition can look at a trailer.
     fn start(&mut self, record: &[u8], tree: &mut Tree) -> Result<(), BadRecord>;

@@ -6,10 +6,10 @@ use super::adapter_header::AdapterHeader;
 use super::cut::{Cut, undecodable};
 use super::decoder::{FormatKind, Place};
 use super::json_writer::{is_binary, write_bytes_as_json};
-use super::{BadRecord, BoundCondition, Decoder, Field, NodeId, Tree, Verbatim};
+use super::{BadRecord, BoundCondition, Decoder, Field, NodeId, Tree, Value, Verbatim};
 
 pub struct Record<'a> {
-    decoder: &'a mut Decoder,
+    pub(super) decoder: &'a mut Decoder,
     bytes: &'a [u8],
     /// `None` until it is read, and for ever if records have none.
     header: Option<AdapterHeader>,
@@ -158,7 +158,11 @@ impl<'a> Record<'a> {
     }
 
     #[cold]
-    fn missing(&self, field: Field) -> BadRecord {
+    fn missing(&mut self, field: Field) -> BadRecord {
+        if let Some(member) = self.near_member(field) {
+            let reason = format!("the record has no such field, but one spelt {member:?}");
+            return self.about(field, BadRecord::new(reason));
+        }
         let slot = &self.decoder.slots[field.0];
         let path = &slot.path;
         match &slot.place {
@@ -237,7 +241,8 @@ impl<'a> Record<'a> {
             let bytes = cut.locate(payload).map(|range| &payload[range]);
             let text =
                 bytes.and_then(|bytes| decoder.charset.text(bytes, &mut decoder.scratch).ok());
-            return Ok(bound.condition.holds_for_columns(bytes, text));
+            let holds = bound.condition.holds_for_columns(bytes, text);
+            return bound.condition.confirm(holds, text);
         }
         let node = self.get(bound.field)?;
         // The field of one layout is rightly missing from the records of another.
@@ -246,7 +251,12 @@ impl<'a> Record<'a> {
         if node.is_none() && !may_be_missing {
             return Err(self.missing(bound.field));
         }
-        Ok(bound.condition.holds(self.tree(), node))
+        let text = node.and_then(|node| match self.tree().value(node) {
+            Value::Text(text) => Some(text),
+            _ => None,
+        });
+        let holds = bound.condition.holds(self.tree(), node);
+        bound.condition.confirm(holds, text)
     }
 
     /// One condition that holds is enough, even if another cannot be judged.

@@ -143,7 +143,7 @@ impl Stated {
 }
 
 fn out_of_range<E>(_: E) -> BadRecord {
-    BadRecord::new("the date is out of range")
+    BadRecord::new("the date lies past 9999-12-30; if it stands for no date, name it with -NULL")
 }
 
 /// Of a time that occurs twice, when the clocks go back, this is the first, as in Java.
@@ -188,18 +188,20 @@ impl DatePattern {
 }
 
 /// A date alone is its midnight, and a time with no offset or zone is UTC.
-pub fn parse_iso_8601(text: &str) -> Option<Timestamp> {
+/// `None` if the text has another spelling.
+pub fn parse_iso_8601(text: &str) -> Option<Result<Timestamp, BadRecord>> {
     let pieces = Pieces::parse(text).ok()?;
     let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-    match pieces.to_numeric_offset() {
-        Some(offset) => offset.to_timestamp(local).ok(),
-        None => in_zone(local, &pieces.to_time_zone().ok()?.unwrap_or(TimeZone::UTC)).ok(),
-    }
+    Some(match pieces.to_numeric_offset() {
+        Some(offset) => offset.to_timestamp(local).map_err(out_of_range),
+        None => in_zone(local, &pieces.to_time_zone().ok()?.unwrap_or(TimeZone::UTC)),
+    })
 }
 
-/// Whether a number reads as `yyyyDDD`, or as `yyyyMMdd` alone or with `HHmm`, `HHmmss` or `HHmmssSSS` behind it.
+/// Whether a number reads as `yyMMdd` or `yyyyDDD`, or as `yyyyMMdd` alone or with `HHmm`, `HHmmss` or `HHmmssSSS` behind it.
 pub fn is_date_in_digits(number: i64) -> bool {
     let day = match number.checked_ilog10() {
+        Some(5) => 20_000_000 + number,
         Some(6) => {
             return (1900..2200).contains(&(number / 1000)) && (1..=366).contains(&(number % 1000));
         }

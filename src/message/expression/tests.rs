@@ -327,7 +327,7 @@ proptest! {
             prop_assert_eq!(date(&time.strftime(format).to_string(), pattern, "UTC"), Ok(milliseconds.to_string()));
         }
         let iso = time.strftime(spellings[0].0).to_string();
-        prop_assert_eq!(parse_iso_8601(&iso), Some(time.timestamp()));
+        prop_assert_eq!(parse_iso_8601(&iso), Some(Ok(time.timestamp())));
     }
 
     #[test]

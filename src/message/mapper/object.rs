@@ -2,14 +2,25 @@
 
 use super::binder::Binder;
 use crate::input::fields::{BadRecord, BindError, Field, FieldPath, Form, Member, Name, NodeId};
-use crate::input::fields::{NameIndex, PathStep, Record, Shape, Value};
+use crate::input::fields::{NameIndex, PathStep, Record, Shape, Value, loosely, loosely_into};
 use crate::message::FieldRule;
 use crate::message::expression::{Blank, BoundExpression, Surroundings};
 
+const WHOLE_GROUPS: &str = "* sends a member whole, so name the fields to send instead, or give the \
+                            new field another name";
+
 enum Source {
     Named(Name, BoundExpression),
-    /// The members of the whole record, except these.
-    Rest(Field, NameIndex),
+    Rest(Rest),
+}
+
+/// The members of the whole record, except those that are taken.
+struct Rest {
+    whole: Field,
+    taken: NameIndex,
+    /// The names that [`replacing`] gives, spelt loosely, if only records tell the members.
+    replaced: NameIndex,
+    spelling: String,
 }
 
 pub struct BoundObject {
@@ -34,12 +45,56 @@ fn members_taken<'a>(rules: &'a [FieldRule], members: Option<&'a [Member]>) -> V
             .chain(paths.filter(is_member).map(FieldPath::name))
             .collect();
     };
-    let loosely = |name: &str| name.trim().to_lowercase().replace('-', "_");
     let exact: NameIndex = members.iter().map(|it| &it.name).collect();
     let loose: NameIndex = members.iter().map(|it| loosely(&it.name)).collect();
     let position = |name| exact.find(name).or_else(|| loose.find(&loosely(name)));
     let positions = named.chain(paths.map(FieldPath::name)).filter_map(position);
     positions.map(|at| members[at].name.as_str()).collect()
+}
+
+/// The names of the rules that put something of their own in place of a member, as a mask does.
+fn replacing(rules: &[FieldRule]) -> impl Iterator<Item = &str> {
+    rules.iter().filter_map(|rule| match rule {
+        FieldRule::Named { name, value } if value.source().is_none() => Some(name.as_str()),
+        _ => None,
+    })
+}
+
+/// Adds the names of the fields inside a group or table.
+fn add_inner_names(shape: &Shape, names: &mut Vec<String>) {
+    match shape {
+        Shape::List(entry) => add_inner_names(entry, names),
+        Shape::Object(members) => members.iter().for_each(|member| {
+            names.push(loosely(&member.name));
+            add_inner_names(&member.shape, names);
+        }),
+        _ => {}
+    }
+}
+
+/// A rule cannot reach into a member, so `*` would send what it was meant to hide.
+fn refuse_inner_names(
+    rules: &[FieldRule],
+    members: &[Member],
+    taken: &NameIndex,
+    binder: &mut Binder,
+) {
+    let mut inner = Vec::new();
+    for member in members.iter().filter(|it| taken.find(&it.name).is_none()) {
+        add_inner_names(&member.shape, &mut inner);
+    }
+    let inner = NameIndex::from_iter(inner);
+    let outer: NameIndex = members.iter().map(|it| loosely(&it.name)).collect();
+    for name in replacing(rules) {
+        let spelt = loosely(name);
+        let last = spelt.rsplit('.').next().unwrap_or_default();
+        if outer.find(&spelt).is_none() && inner.find(last).is_some() {
+            let error = BindError::new(format!(
+                "-FLD {name}= adds a field, and * still sends the one of that name inside a group"
+            ));
+            binder.fault(error.fix(WHOLE_GROUPS).about(format!("{name}=")));
+        }
+    }
 }
 
 /// Gives the source, and its members if they are known before any record.
@@ -57,9 +112,23 @@ fn bind_rest(rules: &[FieldRule], binder: &mut Binder) -> Option<(Source, Option
     };
     let taken = NameIndex::from_iter(members_taken(rules, members.as_deref()));
     if let Some(members) = &mut members {
+        refuse_inner_names(rules, members, &taken, binder);
         members.retain(|member| taken.find(&member.name).is_none());
     }
-    Some((Source::Rest(whole, taken), members))
+    let outermost = |name: &str| loosely(name.split(['.', '[']).next().unwrap_or_default());
+    let replaced = replacing(rules)
+        .filter(|_| members.is_none())
+        .map(outermost)
+        .collect();
+    Some((
+        Source::Rest(Rest {
+            whole,
+            taken,
+            replaced,
+            spelling: String::new(),
+        }),
+        members,
+    ))
 }
 
 impl BoundObject {
@@ -113,7 +182,12 @@ impl BoundObject {
                     let member = tree.share(node);
                     tree.insert(object, *name, member);
                 }
-                Source::Rest(whole, taken) => {
+                Source::Rest(Rest {
+                    whole,
+                    taken,
+                    replaced,
+                    spelling,
+                }) => {
                     let whole = record.require(*whole)?;
                     let tree = record.tree_mut();
                     let mut next = match tree.value(whole) {
@@ -127,10 +201,20 @@ impl BoundObject {
                     };
                     while let Some(node) = next {
                         next = tree.next_sibling(node);
-                        if taken.find(tree.name(node)).is_none() {
-                            let member = tree.share(node);
-                            tree.insert(object, tree.name_of(node), member);
+                        let name = tree.name(node);
+                        if taken.find(name).is_some() {
+                            continue;
                         }
+                        if !replaced.is_empty()
+                            && replaced.find(loosely_into(name, spelling)).is_some()
+                        {
+                            return Err(BadRecord::new(format!(
+                                "a -FLD names this member in another spelling, or a field inside it, \
+                                 and replaces neither; spell it as the record does; {WHOLE_GROUPS}"
+                            )).in_field(name));
+                        }
+                        let member = tree.share(node);
+                        tree.insert(object, tree.name_of(node), member);
                     }
                 }
             }
