@@ -68,7 +68,9 @@ impl Source {
     pub(super) fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
         let text = self.text();
         let starts = self.0.line_starts.get_or_init(|| {
-            let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes());
+            let breaks = breaks.filter(|&at| !text[at..].starts_with("\r\n"));
+            let after_breaks = breaks.map(|at| at + 1);
             std::iter::once(0).chain(after_breaks).collect()
         });
         let number = starts.partition_point(|&start| start <= offset);

@@ -243,6 +243,18 @@ mod tests {
         }
     }
 
+    #[test]
+    fn lines_are_counted_whatever_ends_them() {
+        for end in ["\n", "\r\n", "\r"] {
+            let text = ["acks=1", "", "a.b=\\u", "retries=1"].join(end);
+            let fault = pairs(text).remove(1).unwrap_err();
+            assert!(
+                fault.contains("p:3:1") && !fault.contains("retries"),
+                "{fault}"
+            );
+        }
+    }
+
     fn stored(text: &str) -> String {
         let escape = |unit: u16| match u8::try_from(unit) {
             Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
