@@ -201,16 +201,7 @@ fn find_deck<'a>(source: &Source, lines: &'a [Line<'a>]) -> Result<&'a [Line<'a>
     let first = lines.iter().find(|line| !line.is_comment());
     let Some(first) = first.filter(|line| line.is_jcl()) else {
         let deck = until(lines, Line::ends_deck);
-        let rest = &lines[deck.len()..];
-        // In other languages it opens a comment. Here it would drop the commands after it.
-        let closes_comment =
-            |line: &Line| line.text.split(is_blank).any(|word| word.ends_with("*/"));
-        return match rest.iter().any(closes_comment) {
-            true => Err(Exception::new("/* ends the deck, and starts no comment")
-                .at(&rest[0].span_from(source, 0))
-                .fix("start each line of a comment with * or #")),
-            false => Ok(deck),
-        };
+        return refuse_block_comment(source, &lines[deck.len()..]).map(|()| deck);
     };
     let mut decks = Vec::new();
     let mut rest = lines;
@@ -222,23 +213,37 @@ fn find_deck<'a>(source: &Source, lines: &'a [Line<'a>]) -> Result<&'a [Line<'a>
                 None => until(rest, |line| line.ends_deck() || line.is_jcl()),
             };
             rest = &rest[deck.len()..];
-            decks.push((statement.span_from(source, 0), deck));
+            decks.push((statement.span_from(source, 0), deck, rest));
         }
     }
     // Other steps of the job have decks too, for IDCAMS or SORT.
-    if decks.iter().any(|(_, deck)| holds_commands(deck)) {
-        decks.retain(|(_, deck)| holds_commands(deck));
+    if decks.iter().any(|(_, deck, _)| holds_commands(deck)) {
+        decks.retain(|(_, deck, _)| holds_commands(deck));
     }
     match decks.as_slice() {
-        [(_, deck)] => Ok(deck),
+        [(_, deck, rest)] => refuse_block_comment(source, rest).map(|()| *deck),
         [] => Err(Exception::new("this JCL holds no deck")
             .at(&first.span_from(source, 0))
             .rule("kput reads the lines after //SYSIN DD *, and does not run JCL")
             .fix("put the commands after //SYSIN DD *, or name the file that holds them")),
-        [(one, _), (another, _), ..] => Err(Exception::new("this JCL holds more than one deck")
+        [(one, ..), (another, ..), ..] => Err(Exception::new("this JCL holds more than one deck")
             .at(another)
             .also(one, "the first")
             .fix("put each deck in a file of its own, or join them with -STEP")),
+    }
+}
+
+/// In other languages `/*` opens a comment. Here it would drop the commands after it.
+fn refuse_block_comment(source: &Source, after_deck: &[Line]) -> Result<(), Exception> {
+    let dropped = until(after_deck, |line| line.text.starts_with("//"));
+    let closes = |line: &Line| line.text.split(is_blank).any(|word| word.ends_with("*/"));
+    match dropped {
+        [end, ..] if end.ends_deck() && dropped.iter().any(closes) => {
+            Err(Exception::new("/* ends the deck, and starts no comment")
+                .at(&end.span_from(source, 0))
+                .fix("start each line of a comment with * or #"))
+        }
+        _ => Ok(()),
     }
 }
 

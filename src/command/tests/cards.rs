@@ -237,7 +237,13 @@ fn small_cards_cannot_grow_without_bound() {
 #[test]
 fn a_comment_as_in_c_does_not_drop_the_rest_of_the_card() {
     for comment in ["/* safe */", "/*\n * safe\n */"] {
-        card(format!("-TP t\n{comment}\n-EI")).fails_with("starts no comment");
+        for job in ["", "//SYSIN DD *\n"] {
+            card(format!("{job}-TP t\n{comment}\n-EI")).fails_with("starts no comment");
+        }
     }
+    assert_eq!(
+        card("//SYSIN DD *\n-TP t\n/*\n//*---*/").outline(),
+        "-TP <t>"
+    );
     assert_eq!(card("-TP t\n/*\n-IF */*.txt").outline(), "-TP <t>");
 }
