@@ -16,7 +16,7 @@ pub const MASK: &str = "****";
 ///
 /// It goes by parts of the name, so that most misspelt and unknown properties are hidden too.
 pub fn is_secret_property(name: &str) -> bool {
-    const PARTS: [&str; 12] = [
+    const PARTS: [&str; 13] = [
         "pass",
         "pwd",
         "secret",
@@ -29,6 +29,7 @@ pub fn is_secret_property(name: &str) -> bool {
         "api.key",
         "apikey",
         "authorization",
+        "request.header.",
     ];
     const ENDINGS: [&str; 5] = [
         "token",

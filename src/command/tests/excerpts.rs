@@ -81,6 +81,7 @@ fn no_secret_is_shown_whatever_is_wrong_around_it() {
         "-AP ssl.key.password = hunter2",
         "-AP ssl.key.password:hunter2",
         "-AP ssl.key.password hunter2",
+        "-AP request.header.X=hunter2 -AP request.header.X=hunter3",
         "-APP basic.auth.user.info=me:hunter2",
         "-AP 'sasl.jaas.config=M required username=\"u\" password=\"a -hunter2\";'",
         "-AP sasl.jaas.config=M required username=\"u\" password=\"a -hunter2\";",

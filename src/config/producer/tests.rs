@@ -227,3 +227,17 @@ fn the_registry_may_inherit_the_sasl_login() {
     let registry = resolved(commands, Purpose::Check).registry.unwrap();
     assert!(matches!(registry.login, Some(Login::Basic(it)) if it.expose_secret() == "u:p"));
 }
+
+#[test]
+fn the_query_of_a_token_endpoint_is_not_shown() {
+    let commands = "-SP SASL_SSL -SM OAUTHBEARER -AP sasl.oauthbearer.client.id=a \
+                    -AP sasl.oauthbearer.client.secret=b \
+                    -AP sasl.oauthbearer.token.endpoint.url=https://h/t?key=hunter2";
+    let script = crate::command::parse(commands);
+    let job = crate::config::validate(script, Purpose::Check).unwrap();
+    let shown = job.summary().to_string();
+    assert!(
+        shown.contains("endpoint.url") && !shown.contains("hunter2"),
+        "{shown}"
+    );
+}

@@ -235,11 +235,11 @@ impl<'a> Written<'a> {
 
 /// An unknown name may be a misspelt secret one, and a stray backslash joins the next line on.
 fn may_be_secret(name: &str, value: &str) -> bool {
-    let has_login = name.ends_with(".url") && value.contains('@');
+    // A token endpoint's query may hold a key.
+    let has_login = name.ends_with(".url") && value.contains(['@', '?']);
     let has_swallowed_one = value.contains('=') && is_secret_property(value);
     let has_pem = value.contains("-----BEGIN");
-    let is_secret = is_secret_property(name) || name.contains("request.header.");
-    !is_known(name) || is_secret || has_login || has_swallowed_one || has_pem
+    !is_known(name) || is_secret_property(name) || has_login || has_swallowed_one || has_pem
 }
 
 fn is_rehearsal(property: &str, setting: &Setting) -> bool {
