@@ -8,7 +8,7 @@ use apache_avro::schema::{FixedSchema, InnerDecimalSchema, Name, RecordSchema, U
 use serde_json::{Value, json};
 
 use super::defaults::{self, Defaults};
-use super::dialect::{HIDDEN_DEFAULT, Rewriter, original};
+use super::dialect::{HIDDEN_DEFAULT, Rewriter, VOID_PRECISION, original};
 use super::plan::{Field, Names, Plan, Record, Scalar, Type, TypeId};
 use super::temporal::{Temporal, Unit};
 use super::union::Union;
@@ -81,6 +81,9 @@ impl<'s> Compiler<'s> {
                 Type::Scalar(Scalar::Enum(Names::new(symbols.iter().enumerate())))
             }
             Schema::Fixed(fixed) => Type::Scalar(Scalar::Fixed(self.name_fixed(fixed)?)),
+            Schema::Decimal(decimal) if decimal.precision.get() == VOID_PRECISION => {
+                Type::Scalar(Scalar::MisplacedDecimal)
+            }
             Schema::Decimal(decimal) => Type::Scalar(Scalar::Decimal {
                 precision: decimal.precision.get(),
                 scale: decimal.scale.try_into().unwrap_or(i64::MAX),

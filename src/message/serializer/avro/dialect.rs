@@ -9,6 +9,9 @@ use crate::message::serializer::schemas::SchemaError;
 /// The attribute under which a field's default gets past the parser, which would refuse the
 /// schema for a faulty one. Here that matters only to a record that needs it.
 pub const HIDDEN_DEFAULT: &str = "kput.default";
+/// Marks a decimal that Avro ignores, which the parser would pass on as plain bytes. No schema that
+/// Java takes has it.
+pub const VOID_PRECISION: usize = u32::MAX as usize;
 /// Stands before the hexadecimal code point of a character that the parser refuses in a name.
 const ESCAPE: &str = "__kput_u";
 const ESCAPE_DIGITS: usize = 6;
@@ -20,8 +23,6 @@ const MAX_COPIED_VALUES: usize = 1_000_000;
 pub struct Rewriter {
     /// Full names.
     defined: HashSet<String>,
-    /// The current field's type says `decimal` in a way that Avro ignores.
-    has_void_decimal: bool,
     copied_values: usize,
 }
 
@@ -66,7 +67,6 @@ impl Rewriter {
             "logicalType" => value.is_string(),
             _ => true,
         });
-        self.has_void_decimal |= is_void_decimal(members);
         match members.get("type").and_then(Value::as_str) {
             Some("record" | "error") => {
                 members["type"] = "record".into();
@@ -78,6 +78,10 @@ impl Rewriter {
             Some("enum" | "fixed") => {
                 self.define(members, enclosing);
                 elements(members, "symbols").for_each(|it| rename(it, escape_member));
+            }
+            Some("bytes") if is_void_decimal(members) => {
+                members.insert("precision".into(), VOID_PRECISION.into());
+                members.remove("scale");
             }
             _ => {
                 for (key, inner) in members {
@@ -112,13 +116,8 @@ impl Rewriter {
         if let Some(name) = field.get_mut("name") {
             rename(name, escape_member);
         }
-        self.has_void_decimal = false;
         if let Some(schema) = field.get_mut("type") {
             self.schema(schema, namespace);
-        }
-        // So the field takes no digits for bytes, like one that says `decimal` beside its type.
-        if std::mem::take(&mut self.has_void_decimal) {
-            field.insert("logicalType".into(), "decimal".into());
         }
     }
 }
@@ -248,8 +247,11 @@ mod tests {
             let money = json!({ "type": "bytes", "logicalType": "decimal", "precision": precision, "scale": scale });
             let field = json!({ "name": "sum", "type": ["null", money] });
             let schema = json!({ "type": "record", "name": "R", "fields": [field] });
-            let fault = encode(&schema, r#"{"sum":"12"}"#).unwrap_err();
-            assert!(fault.contains("precision"), "{fault}");
+            let list = json!({ "type": "array", "items": money });
+            for (schema, json) in [(schema, r#"{"sum":"12"}"#), (list, r#"["12"]"#)] {
+                let fault = encode(&schema, json).unwrap_err();
+                assert!(fault.contains("precision"), "{fault}");
+            }
         }
     }
 }

@@ -35,7 +35,7 @@ pub enum Scalar {
     Float,
     Double,
     Bytes,
-    /// Bytes in a field that says `decimal` beside its type, where Avro ignores that.
+    /// Bytes that say `decimal` in a way that Avro ignores: beside the type, or with a faulty precision.
     MisplacedDecimal,
     String,
     Fixed(usize),
