@@ -1,5 +1,7 @@
 //! JSON Schema: compiles a validator that never leaves the registry, and reports without values.
 
+mod required;
+
 use std::collections::HashSet;
 use std::error::Error;
 
@@ -23,13 +25,18 @@ impl JsonSchema {
     pub fn compile(text: &str, references: &[(String, String)]) -> Result<Self, SchemaError> {
         let document = parse_schema(text)?;
         let parse = |(name, text): &(String, String)| Ok((name.clone(), parse_schema(text)?));
-        let references = references.iter().map(parse).collect::<Result<_, _>>()?;
-        let mut options = jsonschema::options_for::<JsonText>().with_retriever(Given(references));
+        let references: Vec<_> = references.iter().map(parse).collect::<Result<_, _>>()?;
+        let mut options = jsonschema::options_for::<JsonText>();
+        let documents = references.iter().map(|(_, it)| it);
+        if documents.chain([&document]).any(required::has_long_list) {
+            options = options.with_keyword("required", required::compile);
+        }
         if document.get("$schema").is_none() {
             // What Confluent's serializers assume.
             options = options.with_draft(Draft::Draft7);
         }
         let validator = options
+            .with_retriever(Given(references))
             .build(&document)
             .map_err(|error| match error.kind() {
                 ValidationErrorKind::Referencing(ReferencingError::Unretrievable {

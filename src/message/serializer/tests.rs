@@ -208,6 +208,23 @@ fn a_json_schema_judges_exact_numbers_and_shows_no_value() {
     assert!(fault.contains("exceed 10000"), "{fault}");
 }
 
+#[cfg(feature = "json-schema")]
+#[test]
+fn a_long_list_of_required_names_is_judged_as_a_short_one() {
+    for count in [3, 100] {
+        let names: Vec<_> = (0..count).map(|it| format!("n{it}")).collect();
+        let schema = serde_json::json!({ "items": { "required": names } }).to_string();
+        let mut json = bind(&with_file("json_sr", &schema), &Shape::Any, Charset::UTF8).unwrap();
+        let members: String = names.iter().map(|name| format!(",{name:?}:1")).collect();
+        let whole = format!(r#"[7,{{"other":1{members}}}]"#);
+        assert!(write(&mut json, &whole).is_ok());
+        assert_eq!(
+            write(&mut json, &whole.replace(r#""n1""#, r#""n""#)).unwrap_err(),
+            r#"field [1]: against the JSON Schema: "n1" is a required property"#
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(properties(1000))]
 
