@@ -3,6 +3,7 @@
 use super::Purpose;
 use super::context::{Context, Scope};
 use super::findings::Row;
+use super::producer::SerializerClass;
 use crate::command::{Command, Exception, Name, Span};
 use crate::message::serializer::{SerializerSettings, check_offline};
 use crate::message::{HeaderRule, Rule};
@@ -13,7 +14,6 @@ pub struct Part {
     handling_mode: Name,
     subject: Name,
     file: Name,
-    property: &'static str,
 }
 
 pub const KEY: Part = Part {
@@ -21,7 +21,6 @@ pub const KEY: Part = Part {
     handling_mode: Name::KeyHandlingMode,
     subject: Name::KeySubject,
     file: Name::KeySchemaFile,
-    property: "key.serializer",
 };
 
 pub const VALUE: Part = Part {
@@ -29,7 +28,6 @@ pub const VALUE: Part = Part {
     handling_mode: Name::ValueHandlingMode,
     subject: Name::ValueSubject,
     file: Name::ValueSchemaFile,
-    property: "value.serializer",
 };
 
 pub fn value_is_bytes(scope: Scope, context: &Context) -> bool {
@@ -42,13 +40,13 @@ pub fn value_is_bytes(scope: Scope, context: &Context) -> bool {
 /// `-VS bytearray` would send a file of lines as one message, and ignoring it would cut up an image.
 pub fn refuse_guessed_framing(scope: Scope, context: &mut Context) {
     let is_read = context.purpose != Purpose::Check || scope.has(Name::InputFile);
-    if let Some((_, span)) = VALUE.boilerplate(context)
-        && VALUE.command(scope).is_none()
+    if let Some(class) = VALUE.ruling_class(scope, context)
+        && class.is_boilerplate
         && is_read
     {
         let fault =
             Exception::new("with this serializer, a message could be a line or a whole file")
-                .at(span)
+                .at(&class.span)
                 .fix("add -RECFM TEXT for lines, or -RECFM WHOLE");
         context.lacks(&[Name::RecordFormat], fault);
     }
@@ -68,49 +66,41 @@ impl Part {
         scope.first_of(&[self.serializer, self.handling_mode])
     }
 
-    fn given<'a>(&self, context: &'a Context) -> Option<&'a (&'static str, Span)> {
+    fn class<'a>(&self, context: &'a Context) -> Option<&'a SerializerClass> {
         match self.serializer {
             Name::KeySerializer => context.producer.key_serializer.as_ref(),
             _ => context.producer.value_serializer.as_ref(),
         }
     }
 
-    /// Java insists on a serializer, so nearly every properties file names one of these two.
-    fn boilerplate<'a>(&self, context: &'a Context) -> Option<&'a (&'static str, Span)> {
-        let mut written = context.job().all(Name::AdditionalProperty);
-        let is_of_file =
-            !written.any(|it| it.pair().is_some_and(|(name, _)| name == self.property));
-        self.given(context)
-            .filter(|(name, _)| is_of_file && matches!(*name, "string" | "bytearray"))
-    }
-
     /// A property beats a command, unless it is boilerplate.
-    fn property<'a>(&self, scope: Scope, context: &'a Context) -> Option<&'a (&'static str, Span)> {
-        let yields = self.command(scope).is_some() && self.boilerplate(context).is_some();
-        self.given(context).filter(|_| !yields)
+    fn ruling_class<'a>(&self, scope: Scope, context: &'a Context) -> Option<&'a SerializerClass> {
+        self.class(context)
+            .filter(|it| !it.is_boilerplate || self.command(scope).is_none())
     }
 
     /// The serializer that is written, and where.
     fn stated(&self, scope: Scope, context: &Context) -> Option<(SerializerSettings, Span)> {
-        let (name, span) = match self.property(scope, context) {
-            Some((name, span)) => (*name, span),
-            None => self
-                .command(scope)
-                .and_then(|it| Some((it.choice()?, &it.span)))?,
-        };
-        Some((SerializerSettings::from_name(name)?, span.clone()))
+        if let Some(class) = self.ruling_class(scope, context) {
+            return Some((class.serializer.clone(), class.span.clone()));
+        }
+        let command = self.command(scope)?;
+        Some((
+            SerializerSettings::from_name(command.choice()?)?,
+            command.span.clone(),
+        ))
     }
 
     /// Adds the row of a serializer that does not come from its command.
     pub fn show(&self, scope: Scope, chosen: &SerializerSettings, context: &mut Context) {
         let row = Row::new(self.serializer.entry().short, chosen.name());
-        let row = match (self.property(scope, context), self.command(scope)) {
-            (Some((_, span)), Some(command)) => row.at(span).because(format!(
+        let row = match (self.ruling_class(scope, context), self.command(scope)) {
+            (Some(class), Some(command)) => row.at(&class.span).because(format!(
                 "overrides {} at {}",
                 command.name,
                 command.span.origin()
             )),
-            (Some((_, span)), None) => row.at(span),
+            (Some(class), None) => row.at(&class.span),
             (None, None) => row,
             (None, Some(_)) => return,
         };
@@ -164,17 +154,15 @@ impl Part {
                 .also(&mode.span, "this means bytearray");
             context.fault(clash.fix("remove one of them"));
         }
-        if let Some((name, span)) = self
-            .given(context)
-            .filter(|(name, _)| *name != written.name())
-        {
-            let verb = match self.property(scope, context) {
-                Some(_) => "overrides",
-                None => "yields to",
+        if let Some(class) = self.class(context).filter(|it| it.serializer != written) {
+            let verb = match class.is_boilerplate {
+                true => "yields to",
+                false => "overrides",
             };
             let notice = format!(
-                "the serializer {name} ({}) {verb} {} {}",
-                span.origin(),
+                "the serializer {} ({}) {verb} {} {}",
+                class.serializer.name(),
+                class.span.origin(),
                 command.name,
                 command.text()
             );

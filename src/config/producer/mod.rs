@@ -24,6 +24,7 @@ use crate::command::{Name, Script, Span, Value};
 use crate::delivery::security::Security;
 use crate::delivery::{Cluster, ProducerSettings, Rate, Reconnect, TopicCreation};
 use crate::message::serializer::registry::RegistrySettings;
+pub(crate) use serializer_class::SerializerClass;
 use setting::Setting;
 use written::Written;
 
@@ -31,9 +32,8 @@ use written::Written;
 pub(crate) struct Resolved {
     pub settings: ProducerSettings,
     pub registry: Option<RegistrySettings>,
-    /// The serializers that `key.serializer` and `value.serializer` name.
-    pub key_serializer: Option<(&'static str, Span)>,
-    pub value_serializer: Option<(&'static str, Span)>,
+    pub key_serializer: Option<SerializerClass>,
+    pub value_serializer: Option<SerializerClass>,
     /// Where a transactional id was written, even one that breaks a rule.
     pub transactional_id: Option<Span>,
     /// A registry URL was written, even a faulty one.

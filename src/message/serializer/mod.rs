@@ -19,7 +19,7 @@ use crate::input::Charset;
 use crate::input::fields::{BadRecord, BindError, NodeId, Shape, Tree, Value, check_json};
 pub use decimal::parse_decimal;
 use json_schema::JsonSchema;
-use number::NumberFormat;
+pub use number::NumberFormat;
 use registry::Language;
 use schemas::Compiled;
 pub use schemas::Schemas;
