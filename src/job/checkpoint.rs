@@ -204,7 +204,7 @@ mod tests {
         assert_eq!(checkpoint.to_json(), STORED.trim_end().as_bytes());
         let commands = "@tests/formats/job.card -SRV embedded -IF tests/formats/payments.csv";
         let job: Job = commands.parse().unwrap();
-        let plan = Plan::new(&job, false, &mut Report::new(&job)).unwrap();
+        let plan = Plan::new(&job, false, &Stop::default(), &mut Report::new(&job)).unwrap();
         let reader = plan.resume(&checkpoint, &Stop::default()).unwrap();
         assert!(reader.is_some());
     }

@@ -12,6 +12,7 @@ use crate::config::{Execution, Job, Step};
 use crate::delivery::{Router, Stop};
 use crate::input::{self, Block, Format, InputError, InputFile, Preamble, Reader};
 use crate::message::serializer::Schemas;
+use crate::message::serializer::registry::Registry;
 
 /// Records up to this size are read, so that one that is too large to send can be rejected.
 const SMALLEST_RECORD_LIMIT: usize = 8 << 20;
@@ -31,8 +32,19 @@ pub struct StepPlan {
 }
 
 impl Plan {
-    pub fn new(job: &Job, may_register: bool, report: &mut Report) -> Result<Self, Failure> {
-        let schemas = Schemas::new(job.registry.clone(), may_register);
+    pub fn new(
+        job: &Job,
+        may_register: bool,
+        stop: &Stop,
+        report: &mut Report,
+    ) -> Result<Self, Failure> {
+        let registry = job.registry.as_ref().map(|settings| {
+            let stop = stop.clone();
+            Registry::new(settings, move || stop.is_requested()).map_err(|error| {
+                Failure::configuration(error.problem, "check schema.registry.ssl.*")
+            })
+        });
+        let schemas = Schemas::new(registry.transpose()?, may_register);
         let message_limit = Router::new(&job.producer).limit();
         let record_limit = (message_limit.0 * 2).max(SMALLEST_RECORD_LIMIT);
         let (mut steps, mut errors) = (Vec::new(), Vec::new());

@@ -19,7 +19,7 @@ const MESSAGES_SHOWN: usize = 5;
 
 pub fn preview(job: &Job, control: &Control, report: &mut Report) -> Result<(), Failure> {
     report.outcome = Outcome::Previewed;
-    let plan = Plan::new(job, false, report)?;
+    let plan = Plan::new(job, false, &control.stop, report)?;
     control.restart(plan.total_bytes());
     let mut router = Router::new(&job.producer);
     let mut lines = Vec::new();

@@ -67,7 +67,8 @@ struct Chunk {
 
 pub fn load(job: &Job, control: &Control, report: &mut Report) -> Result<(), Failure> {
     // A rehearsal keeps nothing, in the registry either.
-    let plan = Plan::new(job, job.producer.cluster != Cluster::Embedded, report)?;
+    let may_register = job.producer.cluster != Cluster::Embedded;
+    let plan = Plan::new(job, may_register, &control.stop, report)?;
     let Some(first_step) = plan.steps.first() else {
         return Ok(());
     };

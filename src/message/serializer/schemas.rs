@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use nom::branch::alt;
 use nom::bytes::complete::{is_not, tag, take, take_until, take_while1};
@@ -14,7 +14,7 @@ use nom::{IResult, Parser};
 use super::avro;
 use super::json_schema::JsonSchema;
 use super::misfit;
-use super::registry::{Language, Registry, RegistrySettings, Source};
+use super::registry::{Language, Registry, Source};
 use super::settings::{Role, SchemaChoice, Subject};
 use crate::input::fields::{BindError, Shape};
 
@@ -152,9 +152,8 @@ pub struct Schemas(Arc<Shared>);
 type Resolved = Result<(u32, Compiled), BindError>;
 
 struct Shared {
-    settings: Option<RegistrySettings>,
+    registry: Option<Registry>,
     may_register: bool,
-    registry: OnceLock<Result<Registry, BindError>>,
     /// Refusals are kept too, or each record for a topic with no subject would ask again.
     known: Mutex<HashMap<(Language, SchemaChoice), Resolved>>,
 }
@@ -162,11 +161,10 @@ struct Shared {
 impl Schemas {
     /// Uses no network yet. Without `may_register`, as in a preview, nothing is registered, and a
     /// schema file that has no id gets the id 0.
-    pub fn new(settings: Option<RegistrySettings>, may_register: bool) -> Self {
+    pub fn new(registry: Option<Registry>, may_register: bool) -> Self {
         Self(Arc::new(Shared {
-            settings,
+            registry,
             may_register,
-            registry: OnceLock::new(),
             known: Mutex::default(),
         }))
     }
@@ -227,7 +225,7 @@ impl Schemas {
         };
         check_choice(language, choice, true)?;
         let own_copy = || Compiled::new(language, text, &[]).map_err(|error| error.about(name));
-        let subject = match (&choice.subject, &self.0.settings) {
+        let subject = match (&choice.subject, &self.0.registry) {
             (Subject::Named { name, .. }, Some(_)) => name,
             _ if !self.0.may_register => return Ok((NO_ID, own_copy()?)),
             (_, Some(_)) => return Err(no_subject()),
@@ -253,9 +251,7 @@ impl Schemas {
     }
 
     fn registry(&self) -> Result<&Registry, BindError> {
-        let settings = self.0.settings.as_ref().ok_or_else(no_registry)?;
-        let registry = self.0.registry.get_or_init(|| Registry::new(settings));
-        registry.as_ref().map_err(BindError::clone)
+        self.0.registry.as_ref().ok_or_else(no_registry)
     }
 }
 

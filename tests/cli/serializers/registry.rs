@@ -1,5 +1,7 @@
 //! What kput asks of a registry, and what it makes of the answers.
 
+use rustix::process::{Pid, Signal, kill_process};
+
 use super::mock::Identity;
 use super::*;
 
@@ -103,6 +105,23 @@ fn an_outage_is_tried_four_times_and_then_code_16() {
     assert_eq!(lasting.count(LATEST), 5);
     let both = format!("{},{}", lasting.url, passing.url);
     assert_eq!(values(ask(&both, "")), message(1));
+}
+
+#[test]
+fn a_signal_ends_the_wait_for_the_registry() {
+    let (registry, folder) = (Mock::start(), Folder::new());
+    registry.reply(LATEST, 503, "");
+    let job = "-SRV embedded -TP t -FMT json -VS avro -IF in -AP max.retries=99 -SRU";
+    let mut command = folder.write("in", RECORD).command(&[job, &registry.url]);
+    let mut child = command.spawn().unwrap();
+    while registry.count(LATEST) == 0 && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    Run::from(child.wait_with_output().unwrap())
+        .ends_with(16)
+        .says("of 100)");
+    assert!(registry.count(LATEST) < 100);
 }
 
 #[test]

@@ -92,8 +92,12 @@ struct Registered {
 pub struct Registry(Transport);
 
 impl Registry {
-    pub fn new(settings: &RegistrySettings) -> Result<Self, BindError> {
-        Transport::new(settings.clone()).map(Self)
+    /// Uses no network yet. Once `is_stopped` holds, an outage is not waited out.
+    pub fn new(
+        settings: &RegistrySettings,
+        is_stopped: impl Fn() -> bool + Send + Sync + 'static,
+    ) -> Result<Self, BindError> {
+        Transport::new(settings.clone(), Box::new(is_stopped)).map(Self)
     }
 
     pub fn by_id(&self, id: u32, language: Language) -> Result<Source, BindError> {

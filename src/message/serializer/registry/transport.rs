@@ -15,6 +15,7 @@ use crate::message::serializer::http::{
 
 /// A token with less time left is not used for another request.
 const TOKEN_MARGIN_MS: i64 = 30_000;
+const STOP_POLL: Duration = Duration::from_millis(50);
 const CONTENT_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 const MAX_QUOTED_CHARACTERS: usize = 400;
 
@@ -45,10 +46,14 @@ pub struct Transport {
     token: Mutex<Option<Token>>,
     /// The server that answered last, so that a dead one is waited for only once.
     preferred: AtomicUsize,
+    is_stopped: Box<dyn Fn() -> bool + Send + Sync>,
 }
 
 impl Transport {
-    pub fn new(mut settings: RegistrySettings) -> Result<Self, BindError> {
+    pub fn new(
+        mut settings: RegistrySettings,
+        is_stopped: Box<dyn Fn() -> bool + Send + Sync>,
+    ) -> Result<Self, BindError> {
         let client =
             HttpClient::new(&settings.tls, settings.patience.timeout).map_err(|error| {
                 BindError::new(format!("the registry's TLS settings are faulty: {error}"))
@@ -61,6 +66,7 @@ impl Transport {
             client,
             token: Mutex::default(),
             preferred: AtomicUsize::new(0),
+            is_stopped,
         })
     }
 
@@ -78,13 +84,22 @@ impl Transport {
                 Err(error) if error.is_outage() => error,
                 outcome => return outcome,
             };
-            if tries > patience.retries {
-                outage.problem += &format!(" (try {tries} of {tries})");
+            if tries > patience.retries || !self.wait(pause.max(asked_pause)) {
+                outage.problem += &format!(" (try {tries} of {})", patience.retries + 1);
                 return Err(outage);
             }
-            std::thread::sleep(pause.max(asked_pause).min(patience.longest_pause));
             (tries, pause) = (tries + 1, pause.saturating_mul(2));
         }
+    }
+
+    /// `false` if the job is stopped.
+    fn wait(&self, pause: Duration) -> bool {
+        let mut left = pause.min(self.settings.patience.longest_pause);
+        while !left.is_zero() && !(self.is_stopped)() {
+            std::thread::sleep(left.min(STOP_POLL));
+            left = left.saturating_sub(STOP_POLL);
+        }
+        !(self.is_stopped)()
     }
 
     /// The first answer of any server. Otherwise an outage, if one of them may come back.
