@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::context::{Context, Scope};
 use super::job::{Purpose, Step};
-use super::serializers::{KEY, VALUE};
+use super::serializers::{self, KEY, VALUE};
 use super::{framing, input, step};
 use crate::command::{self, Exception, Name};
 use crate::input::{Charset, Format, InputSettings};
@@ -43,6 +43,7 @@ pub fn resolve(
                 .is_none(),
     };
     let base = rule(scope, &common, context);
+    serializers::refuse_guessed_bytes(scope, &base, input, context);
     VALUE.show(scope, &base.value_serializer, context);
     if common.has_key || base.key.is_some() {
         KEY.show(scope, &base.key_serializer, context);

@@ -5,8 +5,9 @@ use super::context::{Context, Scope};
 use super::findings::Row;
 use super::producer::SerializerClass;
 use crate::command::{Command, Exception, Name, Span};
+use crate::input::{Format, InputSettings};
 use crate::message::serializer::{SerializerSettings, check_offline};
-use crate::message::{HeaderRule, Rule};
+use crate::message::{HeaderRule, Rule, ValueRule};
 
 /// The commands that describe one part of a message.
 pub struct Part {
@@ -49,6 +50,34 @@ pub fn refuse_guessed_framing(scope: Scope, context: &mut Context) {
                 .at(&class.span)
                 .fix("add -RECFM TEXT for lines, or -RECFM WHOLE");
         context.lacks(&[Name::RecordFormat], fault);
+    }
+}
+
+/// Nor does it say that a row is to go as it stands and not as JSON, or EBCDIC and not its text.
+pub fn refuse_guessed_bytes(
+    scope: Scope,
+    rule: &Rule,
+    input: &InputSettings,
+    context: &mut Context,
+) {
+    let is_recoded = !input.charset.is_utf8();
+    let changes_value = match &rule.value {
+        None => is_recoded || matches!(input.format, Format::Csv(_) | Format::Copybook(_)),
+        Some(ValueRule::Expression(_)) => is_recoded,
+        Some(ValueRule::Fields(_)) => false,
+    };
+    let changes_key = is_recoded && rule.key.is_some();
+    for (part, matters) in [(KEY, changes_key), (VALUE, changes_value)] {
+        if let Some(class) = part.ruling_class(scope, context).filter(|_| matters)
+            && class.is_boilerplate
+            && class.serializer == SerializerSettings::Bytes
+        {
+            let name = part.serializer;
+            let fault = Exception::new("this serializer would send the input unconverted")
+                .at(&class.span)
+                .fix(format!("add {name} string for text or JSON, or {name} bytearray for the input's own bytes"));
+            context.lacks(&[name], fault);
+        }
     }
 }
 

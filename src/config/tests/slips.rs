@@ -84,6 +84,13 @@ fn the_usual_serializers_of_a_properties_file_change_no_job() {
         folder.problems("-APF ~/bytes -IF f"),
         ["with this serializer, a message could be a line or a whole file"]
     );
+    for converted in ["-FMT csv", "-RECFM TEXT -SENC IBM037"] {
+        assert_eq!(
+            folder.problems(&format!("-APF ~/bytes -IF f {converted}")),
+            ["this serializer would send the input unconverted"]
+        );
+    }
+    assert_eq!(serializer("-APF ~/bytes -FMT csv -FLD *"), "bytearray");
 }
 
 #[test]
