@@ -185,6 +185,19 @@ impl Outputs {
         self.outboxes.iter_mut().try_for_each(Outbox::seal)
     }
 
+    pub fn set_aside(&mut self) -> Result<(), Failure> {
+        self.outboxes.iter_mut().try_for_each(Outbox::set_aside)
+    }
+
+    pub fn tell_doubts(&self, report: &mut Report) {
+        for path in self.outboxes.iter().filter_map(Outbox::in_doubt) {
+            report.notice(format!(
+                "{} belongs to a commit that was never confirmed; look in the topic whether it stands",
+                path.display()
+            ));
+        }
+    }
+
     /// One that fails does not keep the others from being published.
     pub fn settle(&mut self, checkpoint: &Checkpoint) -> Result<(), Failure> {
         let outcomes: Vec<_> = self

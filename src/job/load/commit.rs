@@ -221,7 +221,10 @@ impl Load<'_> {
         }
         counts.rejected = 0;
         if is_in_doubt {
-            // The spools stay for the rerun to settle.
+            // With a load id, the spools stay for the rerun to settle.
+            if let Err(failure) = self.outputs.set_aside() {
+                self.report.notice(failure.problem());
+            }
             return (
                 Counts {
                     in_doubt: messages,

@@ -143,6 +143,7 @@ pub fn load(job: &Job, control: &Control, report: &mut Report) -> Result<(), Fai
             ));
         }
     }
+    load.outputs.tell_doubts(load.report);
     load.report.partitions = load.placements.into_reports();
     load.sender.close();
     outcome

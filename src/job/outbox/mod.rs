@@ -18,7 +18,10 @@ use super::checkpoint::{Checkpoint, Stamp};
 use super::control::Control;
 use super::failure::Failure;
 use crate::config::{Output, with_suffix};
-use spool::Spool;
+use spool::{Spool, Stage};
+
+/// Added to the target's name for what belongs to a commit whose outcome nobody knows.
+const IN_DOUBT: &str = ".in-doubt";
 
 /// An output and its companions, which are named by what they add to its path.
 pub struct Outbox {
@@ -90,7 +93,9 @@ impl Outbox {
         let suffixes = std::mem::take(&mut self.open).into_keys();
         if let (Some(folder), Some(stamp)) = (&self.folder, &self.stamp) {
             for suffix in suffixes {
-                let _ = fs::remove_file(folder.join(Spool::pending(stamp, &suffix).name()));
+                for stage in [Stage::Pending, Stage::Sealed] {
+                    let _ = fs::remove_file(folder.join(Spool::new(stamp, stage, &suffix).name()));
+                }
             }
             let _ = fs::remove_dir(folder);
         }
@@ -108,7 +113,7 @@ impl Outbox {
                 (None, _, Some(target)) => append_to(&target)?,
                 (Some(_), None, _) => tempfile::tempfile()?,
                 (Some(stamp), Some(folder), _) => {
-                    append_to(&folder.join(Spool::pending(stamp, suffix).name()))?
+                    append_to(&folder.join(Spool::new(stamp, Stage::Pending, suffix).name()))?
                 }
             };
             self.open.insert(suffix.to_owned(), Some(file));
@@ -123,20 +128,40 @@ impl Outbox {
         }
     }
 
-    /// Makes the open transaction's spools safe from a crash of the machine. Call it before the commit.
+    /// Makes the open transaction's spools safe from a crash. Call it before the commit.
     pub fn seal(&mut self) -> Result<(), Failure> {
-        let Some(folder) = self
-            .folder
-            .as_ref()
-            .filter(|_| self.is_durable && !self.open.is_empty())
+        let (Some(folder), Some(stamp), false) = (&self.folder, &self.stamp, self.open.is_empty())
         else {
             return Ok(());
         };
-        let synced = self.open.values().flatten().try_for_each(File::sync_data);
-        synced
-            .and_then(|()| sync_folder(folder))
-            .and_then(|()| sync_parent(folder))
-            .map_err(|error| self.failure("", &error))
+        let sealed = if self.is_durable {
+            let synced = self.open.values().flatten().try_for_each(File::sync_data);
+            synced
+                .and_then(|()| sync_folder(folder))
+                .and_then(|()| sync_parent(folder))
+        } else {
+            let path = |stage, suffix| folder.join(Spool::new(stamp, stage, suffix).name());
+            let seal =
+                |suffix| fs::rename(path(Stage::Pending, suffix), path(Stage::Sealed, suffix));
+            self.open.keys().map(String::as_str).try_for_each(seal)
+        };
+        sealed.map_err(|error| self.failure("", &error))
+    }
+
+    /// Moves the sealed spools of a commit that was not confirmed to [`Self::in_doubt`].
+    pub fn set_aside(&mut self) -> Result<(), Failure> {
+        if let (Some(folder), Some(stamp), false) = (&self.folder, &self.stamp, self.is_durable) {
+            for suffix in self.open.keys() {
+                self.publish(folder, Spool::new(stamp, Stage::Sealed, suffix), IN_DOUBT)?;
+            }
+            self.discard();
+        }
+        Ok(())
+    }
+
+    /// The file for receipts or rejects that may or may not hold, if there is one.
+    pub fn in_doubt(&self) -> Option<PathBuf> {
+        self.target(IN_DOUBT).filter(|path| path.exists())
     }
 
     /// Publishes the spools of committed transactions, and drops those that can no longer commit.
@@ -174,31 +199,36 @@ impl Outbox {
         };
         spools.sort_by(|one, other| one.stamp.cmp(&other.stamp));
         for spool in spools {
-            match (
-                spool.start,
-                checkpoint.has_committed(&spool.stamp),
-                self.target(&spool.suffix),
-            ) {
-                (Some(_), _, Some(target)) | (_, Some(true), Some(target)) => {
-                    let was_there =
-                        spool
-                            .publish(folder, &target, self.is_durable)
-                            .map_err(|error| {
-                                Failure::try_again(format!(
-                                    "cannot write {}: {error}; its committed part waits in {}",
-                                    target.display(),
-                                    folder.display()
-                                ))
-                            })?;
-                    if !was_there {
-                        return Ok(false);
-                    }
+            let was_there = match (spool.stage, checkpoint.has_committed(&spool.stamp)) {
+                (Stage::Appending(_), _) | (_, Some(true)) => self.publish(folder, spool, "")?,
+                (Stage::Sealed, Some(false)) => self.publish(folder, spool, IN_DOUBT)?,
+                (Stage::Pending, Some(false)) => {
+                    let _ = fs::remove_file(folder.join(spool.name()));
+                    true
                 }
-                (_, Some(false), _) => drop(fs::remove_file(folder.join(spool.name()))),
-                _ => {}
+                (_, None) => true,
+            };
+            if !was_there {
+                return Ok(false);
             }
         }
         Ok(true)
+    }
+
+    /// `mark` follows the output's name. Returns whether the spool was still there.
+    fn publish(&self, folder: &Path, mut spool: Spool, mark: &str) -> Result<bool, Failure> {
+        let path = folder.join(spool.name());
+        spool.suffix.insert_str(0, mark);
+        let target = self.target(&spool.suffix).unwrap_or_default();
+        spool
+            .publish(path, &target, self.is_durable)
+            .map_err(|error| {
+                Failure::try_again(format!(
+                    "cannot write {}: {error}; its committed part waits in {}",
+                    target.display(),
+                    folder.display()
+                ))
+            })
     }
 
     fn failure(&self, suffix: &str, error: &io::Error) -> Failure {

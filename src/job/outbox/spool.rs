@@ -3,12 +3,12 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::{append_to, sync_folder, sync_parent};
+use super::{append_to, sync_parent};
 use crate::job::checkpoint::Stamp;
 
 const LOCK_WAIT: Duration = Duration::from_secs(30);
@@ -30,28 +30,38 @@ fn lock(file: &File) -> io::Result<()> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Pending,
+    /// Its commit was about to be asked for, and no checkpoint will tell the outcome.
+    Sealed,
+    /// The length of the target when the append began.
+    Appending(u64),
+}
+
 pub struct Spool {
     pub stamp: Stamp,
-    /// The length of the target when the append began.
-    pub start: Option<u64>,
+    pub stage: Stage,
     pub suffix: String,
 }
 
 impl Spool {
-    pub fn pending(stamp: &Stamp, suffix: &str) -> Self {
+    pub fn new(stamp: &Stamp, stage: Stage, suffix: &str) -> Self {
         Self {
             stamp: stamp.clone(),
-            start: None,
+            stage,
             suffix: suffix.into(),
         }
     }
 
     pub fn name(&self) -> String {
-        let start = self
-            .start
-            .map_or("pending".to_owned(), |start| start.to_string());
+        let stage = match self.stage {
+            Stage::Pending => "pending".to_owned(),
+            Stage::Sealed => "sealed".to_owned(),
+            Stage::Appending(start) => start.to_string(),
+        };
         format!(
-            "{}-{}-{start}-{}",
+            "{}-{}-{stage}-{}",
             self.stamp.commit,
             self.stamp.run,
             utf8_percent_encode(&self.suffix, IN_NAMES)
@@ -64,19 +74,27 @@ impl Spool {
             commit: parts.next()?.parse().ok()?,
             run: parts.next()?.to_owned(),
         };
-        let start = parts.next()?.parse().ok();
+        let stage = match parts.next()? {
+            "pending" => Stage::Pending,
+            "sealed" => Stage::Sealed,
+            start => Stage::Appending(start.parse().ok()?),
+        };
         let suffix = percent_decode_str(parts.next()?).decode_utf8().ok()?.into();
         Some(Self {
             stamp,
-            start,
+            stage,
             suffix,
         })
         .filter(|spool| spool.name() == name)
     }
 
-    /// Returns whether the spool was still there.
-    pub fn publish(mut self, folder: &Path, target: &Path, is_durable: bool) -> io::Result<bool> {
-        let mut path = folder.join(self.name());
+    /// Returns whether the spool was still at `path`.
+    pub fn publish(
+        mut self,
+        mut path: PathBuf,
+        target: &Path,
+        is_durable: bool,
+    ) -> io::Result<bool> {
         // A second copy of the job may be publishing the same spool.
         let mut spool = match File::open(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
@@ -86,14 +104,14 @@ impl Spool {
         if !path.exists() {
             return Ok(false);
         }
-        let earlier_start = self.start;
+        let earlier = self.stage;
         let mut mark = |start| {
-            self.start = Some(start);
-            let marked = folder.join(self.name());
+            self.stage = Stage::Appending(start);
+            let marked = path.with_file_name(self.name());
             fs::rename(&path, &marked)?;
             path = marked.clone();
             if is_durable {
-                sync_folder(folder).map(|()| marked)
+                sync_parent(&marked).map(|()| marked)
             } else {
                 Ok(marked)
             }
@@ -106,8 +124,10 @@ impl Spool {
             if identity(&file)? != identity(&spool)? {
                 lock(&file)?;
                 let found = file.metadata()?;
-                let done = match earlier_start {
-                    Some(start) if found.is_file() => appended_part(&spool, target, start)?,
+                let done = match earlier {
+                    Stage::Appending(start) if found.is_file() => {
+                        appended_part(&spool, target, start)?
+                    }
                     _ => 0,
                 };
                 if done == 0 {
@@ -171,7 +191,7 @@ mod tests {
         fs::write(&path, LINES).unwrap();
         fs::write(&target, [EARLIER, tail].concat()).unwrap();
         let spool = Spool::parse(&name).unwrap();
-        assert!(spool.publish(folder.path(), &target, false).unwrap());
+        assert!(spool.publish(path.clone(), &target, false).unwrap());
         assert!(!path.exists());
         fs::read_to_string(target).unwrap()
     }

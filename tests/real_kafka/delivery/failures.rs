@@ -201,9 +201,11 @@ fn a_commit_that_is_never_confirmed_is_in_doubt() {
     proxy.cut(api::END_TXN, Verdict::CutAfter, usize::MAX);
     let commands = keyed_load(proxy.servers(), &topic, &transaction());
 
-    let run = folder.kput(&[&commands, "-PTO 8000 -IF in.txt"]);
+    let run = folder.kput(&[&commands, "-PTO 8000 -IF in.txt -ACKFILE ack"]);
 
-    run.ends_with(20).says("in doubt");
+    run.ends_with(20).says("in doubt").says("ack.in-doubt");
+    assert_eq!(folder.read("ack.in-doubt").lines().count(), 1000);
+    assert!(!folder.path("ack").exists());
     assert_holds(&topic.committed(), 0..1000);
 }
 

@@ -101,3 +101,24 @@ fn an_aborted_transaction_leaves_no_receipts() {
 
     assert_eq!(folder.read("receipts.jsonl"), "");
 }
+
+#[test]
+fn a_run_that_is_killed_in_its_commit_leaves_its_receipts_in_doubt() {
+    let (cluster, folder) = (Cluster::shared(), folder_with_lines(100));
+    let (topic, proxy) = (cluster.new_topic(3), cluster.proxy());
+    proxy.cut(api::END_TXN, Verdict::CutAfter, usize::MAX);
+    let commands = with_receipts(proxy.servers(), &topic, &transaction()) + " -IF in.txt";
+    let mut run = Running::start(&folder, &commands);
+    run.wait_for_offsets(&topic, 103);
+    run.stop_with("KILL");
+    proxy.mend();
+    folder.write("in.txt", lines(100..150));
+
+    let next = folder.kput(&[&commands]).ends_with(0);
+
+    next.says("receipts.jsonl.in-doubt");
+    assert_receipts(&folder, &topic, 100..150);
+    let in_doubt = folder.read("receipts.jsonl.in-doubt");
+    folder.write("receipts.jsonl", in_doubt);
+    assert_receipts(&folder, &topic, 0..100);
+}
