@@ -214,6 +214,6 @@ fn json_framer(alphabet: Alphabet, in_title: bool, buffer: &mut Buffer) -> Resul
         buffer.judge_head(|head, is_all| Ok(json::is_one_array(alphabet, head, is_all)))?;
     Ok(match is_array {
         true => Framer::Elements(Elements::new(alphabet)),
-        false => Framer::Documents(Documents { alphabet, in_title }),
+        false => Framer::Documents(Documents::new(alphabet, in_title)),
     })
 }

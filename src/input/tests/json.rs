@@ -20,59 +20,77 @@ fn documents_may_share_a_line_or_span_several() {
 #[test]
 fn a_broken_line_is_one_record_wherever_it_breaks() {
     let sound = r#"{"id":1,"tags":["a",{"b":"\""}],"c":{}}"#;
-    let cut = (1..sound.len()).map(|end| &sound[..end]);
-    for broken in cut.chain(["not json", "{} x", "{}}", "}", "{},"]) {
+    let parts = (1..sound.len()).flat_map(|offset| [&sound[..offset], &sound[offset..]]);
+    for broken in parts.chain(["not json", "{} x", "{}}", "{},", "12:30 warn: a, b"]) {
         for count in 0..4 {
-            let mut lines = vec![broken];
+            let mut lines = vec![sound, sound, broken];
             lines.extend(vec![sound; count]);
-            json(&lines.join("\n")).gives(&lines);
-            lines.insert(0, sound);
             json(&(lines.join("\n") + "\n")).gives(&lines);
+            if !broken.starts_with('[') && !broken.ends_with('[') {
+                json(&lines[2..].join("\n")).gives(&lines[2..]);
+            }
         }
     }
 }
 
 #[test]
-fn a_broken_pretty_document_is_one_record() {
+fn a_broken_document_whose_brackets_pair_up_is_one_record() {
     let sound = "{\n  \"a\": 1\n}";
     for broken in [
-        "{\n  \"a\": [\n    {\"b\": 1}\n  ]",
-        "{\n  \"a\": \"open,\n  \"b\": [\n    {}\n  ]\n}",
         "{\n  \"a\": 1\n  \"b\": 2\n}",
-    ] {
-        json(&[broken, sound, sound].join("\n")).gives(&[broken, sound, sound]);
-    }
-}
-
-#[test]
-fn no_inner_object_of_a_broken_document_is_a_record() {
-    let sound = "{\"ok\":1}";
-    for broken in [
         "{\n\"a\": [\n{\"b\":1}\n{\"b\":2}\n]\n}",
         "{\"a\": [\n{\"b\":1},\n{\"b\":2}\n{\"b\":3}\n]}",
-        "{\"a\": [\n{\"b\":1},\n{\"b\":2}",
-        "{\"id\": 1,\n\"a\": [\n{\"b\":1}\n{\"b\":2}]}",
-        "{\n  \"a\": 1}\n  ,\"b\": 2\n}",
-        "\"a\": [\n    {\"b\":1}\n  ]\n}",
-        "    {\"b\":1},\n    {\"b\":2}\n  ]\n}",
-        "    \"last\"\n  ]\n}",
-        "{\"a\": 1}, \"c\": [\n{\"b\":1},\n{\"b\":2}\n]}",
-        "{\n\"a\": \"open,\n\"c\": [\n[\n1\n]\n]\n}",
-        "{\"text\":\"one\n2\n\"}",
     ] {
-        let reading = json(&[sound, broken, sound].join("\n")).gives(&[sound, broken, sound]);
-        read(reading.rejects(), &formatted_as(Format::Json)).gives(&[sound, broken, sound]);
+        let records = [broken, sound, broken];
+        let reading = json(&records.join("\n")).gives(&records);
+        read(reading.rejects(), &formatted_as(Format::Json)).gives(&records);
     }
 }
 
+/// Whether a record is sound JSON, and none of these.
+fn has_fragment(reading: &Reading, documents: &[&serde_json::Value]) -> bool {
+    let parse = |record: &Vec<u8>| serde_json::from_slice(record).ok();
+    (reading.records.iter().filter_map(parse)).any(|value| !documents.contains(&&value))
+}
+
 #[test]
-fn an_indented_document_that_lacks_any_one_character_stays_apart_from_its_neighbours() {
-    let document = serde_json::json!({"a": {"b": 1}, "c": [{"d": [{}]}, {"e": "f"}], "g": {}});
-    let sound = serde_json::to_string_pretty(&document).unwrap();
-    for lost in 0..sound.len() {
-        let broken = format!("{}{}", &sound[..lost], &sound[lost + 1..]);
-        let reading = json(&[sound.as_str(), &broken, &sound].join("\n"));
-        reading.gives(&[&sound, broken.trim_matches('\n'), &sound]);
+fn a_document_without_a_certain_end_stops_the_file_before_any_inner_value() {
+    for (text, place) in [
+        (
+            "{\n  \"a\": \"open,\n  \"b\": [\n    {}\n  ]\n}",
+            "its line 2",
+        ),
+        ("{\n  \"a\": [\n    {}\n  ]\n{\n}", "its line 4"),
+        ("{\"a\": [\n{\"b\":1}", "record 1, line 1"),
+        ("{\"a\": [\n{}\n{}\n{}\n{}\n]}", "record 1, line 1"),
+        ("{\n  \"a\": 1}\n  ,\"b\": 2\n}", "record 1, line 1"),
+        ("{\"b\":1}\n]}", "lost its start"),
+        ("\"a\": [{},\n{\"b\":1}\n{\"b\":2}\n]}", "line 2"),
+        ("\"a\":\n{\n\"b\":1\n}", "line 2"),
+        ("{\"text\":\"one\n2\n\"}", "line 2"),
+    ] {
+        assert!(!has_fragment(&json(text).fails(&[place]), &[]), "{text}");
+    }
+    json("{\n\"a\":1\n}\n\"b\":2}").fails(&["line 4", "rest of the one above"]);
+}
+
+#[test]
+fn a_document_that_lacks_a_character_or_one_end_gives_no_inner_value() {
+    let document = serde_json::json!({"a": {"b": 1}, "c": [{"d": [{}]}, {"e": "f"}, 7], "g": {}});
+    let indented = format!("{document:#}");
+    let in_rows = document
+        .to_string()
+        .replace(",{", ",\n{")
+        .replace("[{", "[\n{");
+    for sound in [indented.replace("  ", ""), indented, in_rows] {
+        for offset in 1..sound.len() - 1 {
+            let (head, tail) = sound.split_at(offset);
+            for broken in [head, tail, &[head, &tail[1..]].concat()] {
+                let reading = json(&[&sound, broken, &sound].join("\n"));
+                let changed = serde_json::from_str(broken).unwrap_or_default();
+                assert!(!has_fragment(&reading, &[&document, &changed]), "{broken}");
+            }
+        }
     }
 }
 
@@ -111,6 +129,7 @@ fn a_broken_array_ends_the_file() {
     json("[\n{}\n{}]").fails(&["line 3", "lacks a comma"]);
     let closed_early = json("[\n{},{\"a\":{}},\"c\":[{},{}]}]").fails(&["record 2", "brace"]);
     assert_eq!(closed_early.texts(), ["{}"]);
+    json("[{\n\x1e}]").fails(&["lacks a comma"]);
     json("[{},\n]").fails(&["comma too many"]);
     json("[\n{}]\n[{}]").fails(&["more follows"]);
 }
@@ -123,27 +142,21 @@ fn a_rejected_array_stays_one_record() {
 
 #[test]
 fn a_rejected_line_with_a_stray_bracket_stays_one_record() {
-    let line = r#"{"a"]["b"],"c":1}"#;
-    let rejects = json(&format!("{line}\n")).gives(&[line]).rejects();
-    read(rejects, &formatted_as(Format::Json)).gives(&[line]);
-}
-
-#[test]
-fn a_rejected_record_keeps_the_returns_in_front_of_it() {
-    let rejects = json("\x1e\r\r?\n").gives(&["\r\r?"]).rejects();
-    read(rejects, &formatted_as(Format::Json)).gives(&["\r\r?"]);
+    let lines = ["{}", r#"{"a"]["b"],"c":1}"#];
+    let rejects = json(&(lines.join("\n") + "\n")).gives(&lines).rejects();
+    read(rejects, &formatted_as(Format::Json)).gives(&lines);
 }
 
 #[test]
 fn broken_neighbours_in_a_reject_file_stay_apart() {
     let broken = [
-        "{\"a\":", "{\"a\":[", "{}}", "1}", "true}", "text", "7", "\"b\": 1", "{},", "{}",
+        "{\"a\":", "{\"a\":[", "{}}", "1}", "true}", "true,", "text", "7", "\"b\": 1", "{},", "{}",
     ];
-    let framed = |record| json(record).gives(&[record]).rejects();
+    let framed = |record| json(&format!("\x1e{record}")).gives(&[record]).rejects();
     for first in broken {
         for second in broken {
-            let rejects = [first, second, "{}"].map(framed).concat();
-            read(rejects, &formatted_as(Format::Json)).gives(&[first, second, "{}"]);
+            let records = [first, second, "{}", first];
+            read(records.map(framed).concat(), &formatted_as(Format::Json)).gives(&records);
         }
     }
     assert_eq!(

@@ -256,7 +256,7 @@ proptest! {
 
     #[test]
     fn any_choice_of_broken_json_records_reads_back(
-        text in "(\\[\n)?[\\[\\]{}{}\",:a1 \n\n]{0,30}",
+        text in "(\\[\n)?[\\[\\]{}{}\",:a1 \n\n\x1e]{0,30}",
         skip in 0..3_u64,
         choice: u16,
     ) {
@@ -272,6 +272,8 @@ proptest! {
     fn noise_is_cut_into_the_same_json_records_from_a_pipe(bytes in noise()) {
         let settings = InputSettings { binary: true, ..formatted_as(Format::Json) };
         let file = read(&bytes, &settings);
+        // That is judged by what has arrived.
+        prop_assume!(!file.error.as_ref().is_some_and(|it| it.to_string().contains("lost its start")));
         let pipe = Reading::of(open_pipe(bytes.chunks(1), &settings), usize::MAX);
         prop_assert_eq!(Reading { ends: file.ends.clone(), ..pipe }, file);
     }

@@ -57,15 +57,14 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let lists = [FRAMINGS, DESCRIPTORS, CONTENTS, CHARSETS, SKIPS];
     let chosen = choices.iter().zip(lists).map(|(&it, list)| pick(it, list));
     let arguments = chosen.filter(|it| !it.is_empty()).map(str::to_owned);
-    let is_json = matches!(pick(choices[2], CONTENTS), "-FMT json" | "-FMT envelope");
     let mut jobs = JOBS.lock().unwrap();
     let job = jobs.entry(arguments.collect());
     if let Some(job) = job.or_insert_with_key(|arguments| preview_job(arguments)) {
-        check(job, data, is_json);
+        check(job, data);
     }
 });
 
-fn check(job: &Job, data: &[u8], is_json: bool) {
+fn check(job: &Job, data: &[u8]) {
     let (whole, small) = (convert(job, data, usize::MAX), convert(job, data, 2));
     assert_eq!(whole.error, small.error, "the size of a block matters");
     assert_eq!(whole.records, small.records, "the size of a block matters");
@@ -76,10 +75,6 @@ fn check(job: &Job, data: &[u8], is_json: bool) {
         small.can_resume(job, data),
         "a restart refuses its own data"
     );
-    // A JSON sequence mark inside an element of an array starts a record in the reject file.
-    if is_json && whole.records.iter().any(|record| record.contains(&0x1e)) {
-        return;
-    }
     let again = convert(job, &whole.rejects, usize::MAX);
     // Where two readings fit, the reader asks for -BDW or -SEP. It must never take the wrong one.
     if again.error.is_none() {
