@@ -79,7 +79,8 @@ fn changed(how: &str) -> Fault {
 }
 
 /// Expands the globs and checks each file, as far as that needs no more than its first bytes.
-pub fn resolve(settings: &InputSettings) -> Result<Vec<InputFile>, Vec<InputError>> {
+/// Nothing is sent until every file is checked, so many files keep all `cores` busy.
+pub fn resolve(settings: &InputSettings, cores: usize) -> Result<Vec<InputFile>, Vec<InputError>> {
     let (mut files, mut errors) = (Vec::new(), Vec::new());
     for source in &settings.sources {
         let found = match source {
@@ -87,7 +88,7 @@ pub fn resolve(settings: &InputSettings) -> Result<Vec<InputFile>, Vec<InputErro
                 vec![Ok(InputFile::new("standard input", Kind::StandardInput))]
             }
             Source::Literal(bytes) => vec![Ok(InputFile::literal(bytes))],
-            Source::Pattern(pattern) => check_pattern(pattern, settings),
+            Source::Pattern(pattern) => check_pattern(pattern, settings, cores),
         };
         for file in found {
             match file {
@@ -143,7 +144,11 @@ fn is_hidden_from(path: &Path, pattern: &Path) -> bool {
     dotted(path) > dotted(pattern)
 }
 
-fn check_pattern(pattern: &Path, settings: &InputSettings) -> Vec<Result<InputFile, InputError>> {
+fn check_pattern(
+    pattern: &Path,
+    settings: &InputSettings,
+    cores: usize,
+) -> Vec<Result<InputFile, InputError>> {
     let check = |path: &Path, metadata| {
         let name = path.to_string_lossy();
         let stamp = check_path(path, metadata, settings).map_err(|fault| fault.in_file(&name))?;
@@ -156,7 +161,7 @@ fn check_pattern(pattern: &Path, settings: &InputSettings) -> Vec<Result<InputFi
         Ok(paths) => paths,
         Err(error) => return vec![Err(error)],
     };
-    let files = filter_map_on_all_cores(&paths, |path| match fs::metadata(path) {
+    let files = filter_map_in_shares(&paths, cores, |path| match fs::metadata(path) {
         Ok(metadata) if metadata.is_dir() => None,
         metadata => Some(check(path, metadata)),
     });
@@ -167,20 +172,22 @@ fn check_pattern(pattern: &Path, settings: &InputSettings) -> Vec<Result<InputFi
     }
 }
 
-/// Keeps the order. Nothing is sent until every file is checked, so the other cores are idle.
-fn filter_map_on_all_cores<T: Send>(
+/// Keeps the order. The first share is this thread's.
+fn filter_map_in_shares<T: Send>(
     paths: &[PathBuf],
+    cores: usize,
     work: impl Fn(&PathBuf) -> Option<T> + Sync,
 ) -> Vec<T> {
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let shares = paths.chunks(paths.len().div_ceil(cores).max(FILES_PER_THREAD));
+    let mut shares = paths.chunks(paths.len().div_ceil(cores).max(FILES_PER_THREAD));
+    let run = |share: &[PathBuf]| share.iter().filter_map(&work).collect::<Vec<_>>();
+    let own = shares.next().unwrap_or_default();
     thread::scope(|scope| {
-        let threads: Vec<_> = shares
-            .map(|share| scope.spawn(|| share.iter().filter_map(&work).collect::<Vec<_>>()))
-            .collect();
-        (threads.into_iter())
-            .flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
-            .collect()
+        let threads: Vec<_> = shares.map(|share| scope.spawn(|| run(share))).collect();
+        let mut all = run(own);
+        for thread in threads {
+            all.extend(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        }
+        all
     })
 }
 

@@ -1,7 +1,6 @@
 //! Reads and converts the blocks of one step on plain threads, and gives them out in input order.
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -13,7 +12,7 @@ use super::control::lock;
 use super::convert::{Converter, Parcel};
 use super::failure::Failure;
 use super::pace::BlockSize;
-use super::plan::StepPlan;
+use super::plan::{CORES, StepPlan};
 use crate::input::Reader;
 
 const MOST_WORKERS: usize = 8;
@@ -72,9 +71,7 @@ impl Feed {
         reader: Option<Reader>,
         size: BlockSize,
     ) -> Self {
-        let workers = std::thread::available_parallelism()
-            .map_or(1, NonZero::get)
-            .min(MOST_WORKERS);
+        let workers = CORES.min(MOST_WORKERS);
         let reads_itself = workers <= SENDING_CORES && plan.can_reread();
         let ((empty, pool), (done, converted)) = (unbounded(), unbounded());
         for _ in 0..workers + SPARE_PARCELS {

@@ -1,7 +1,7 @@
 //! All that is found out before the cluster is contacted: files, headers and schemas.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::checkpoint::{Checkpoint, Cursor};
 use super::convert::Converter;
@@ -16,6 +16,9 @@ use crate::message::serializer::registry::Registry;
 
 /// Records up to this size are read, so that one that is too large to send can be rejected.
 const SMALLEST_RECORD_LIMIT: usize = 8 << 20;
+
+pub static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 pub struct Plan {
     /// The steps before the first disabled one.
@@ -53,7 +56,7 @@ impl Plan {
                 report.warn(format!("{} is disabled, and was skipped", title(step)));
                 continue;
             }
-            match input::resolve(&step.input) {
+            match input::resolve(&step.input, *CORES) {
                 Ok(files) => steps.push(Arc::new(StepPlan {
                     step: step.clone(),
                     files,

@@ -26,7 +26,7 @@ fn find(
         sources: patterns.iter().map(source).collect(),
         ..framed_as(framing)
     };
-    resolve(&settings).map_err(|errors| errors.iter().map(ToString::to_string).collect())
+    resolve(&settings, 2).map_err(|errors| errors.iter().map(ToString::to_string).collect())
 }
 
 fn only(folder: &TempDir, name: &str) -> InputFile {
