@@ -289,21 +289,41 @@ pub fn ends_lines_in_cr(
     is_all: bool,
 ) -> Result<Option<bool>, Fault> {
     let (alphabet, mut next_line) = (Alphabet::of(charset), Vec::new());
-    match alphabet.find(head, 0, b'\n') {
-        Some(_) => Ok(Some(false)),
-        None if !is_all => Ok(None),
-        None if charset.extends_ascii()
-            && charset.encode("\u{85}", &mut next_line).is_ok()
-            && memchr::memmem::find(head, &next_line).is_some() =>
-        {
-            let hex: String = next_line.iter().map(|byte| format!("{byte:02X}")).collect();
-            Err(
-                Fault::new("the lines end in NEL, as after a conversion from EBCDIC")
-                    .fix(format!("add -DLM \"X'{hex}'\"")),
-            )
-        }
-        None => Ok(Some(alphabet.find(head, 0, b'\r').is_some())),
+    if alphabet.find(head, 0, b'\n').is_some() {
+        return Ok(Some(false));
     }
+    if !is_all {
+        return Ok(None);
+    }
+    let has_returns = alphabet.find(head, 0, b'\r').is_some();
+    let has_next_lines = charset.extends_ascii()
+        && charset.encode("\u{85}", &mut next_line).is_ok()
+        && memchr::memmem::find(head, &next_line).is_some();
+    if (has_returns || has_next_lines) && is_dataset(charset, head) {
+        return Err(Fault::new(format!(
+            "the file is no {charset} text in lines, and may be an EBCDIC dataset"
+        ))
+        .fix(
+            "give its copybook with -CPY; or for text alone, add -SENC IBM037, \
+             and -LRECL or -RECFM VB if it has no line ends",
+        ));
+    }
+    if has_next_lines {
+        let hex: String = next_line.iter().map(|byte| format!("{byte:02X}")).collect();
+        return Err(
+            Fault::new("the lines end in NEL, as after a conversion from EBCDIC")
+                .fix(format!("add -DLM \"X'{hex}'\"")),
+        );
+    }
+    Ok(Some(has_returns))
+}
+
+/// A packed number may end in the byte of CR, and the letter e of EBCDIC is the byte of NEL.
+fn is_dataset(charset: Charset, head: &[u8]) -> bool {
+    let sample = &head[..head.len().min(TEXT_SAMPLE)];
+    let ebcdic_blanks = memchr::memchr_iter(b'@', sample).count();
+    let is_foreign = !sample.is_ascii() && ebcdic_blanks * 8 > sample.len();
+    !charset.is_utf16() && (sample.contains(&0) || (is_foreign && !charset.is_ebcdic()))
 }
 
 pub fn carriage_returns_only() -> Fault {

@@ -97,6 +97,16 @@ fn what_is_no_text_is_named() {
 }
 
 #[test]
+fn a_dataset_is_not_blamed_on_its_line_ends() {
+    let packed = [encoded("037", "Jones     0012"), b"\x12\x0d".to_vec()].concat();
+    read(&packed, &lines()).fails(&["EBCDIC", "-CPY", "-SENC"]);
+    read(&packed, &in_charset("latin1", lines())).fails(&["EBCDIC"]);
+    read(b"\xc1\0\0\x0d", &in_charset("037", lines())).fails(&["-CPY"]);
+    let russian = encoded("cp1251", "сухарь, хрусть\rтрус и шутх\r");
+    read(russian, &in_charset("cp1251", lines())).fails(&["carriage return"]);
+}
+
+#[test]
 fn a_delimiter_has_any_length() {
     let settings = framed_as(Framing::DelimitedByText("<>\n".into()));
     let reading = read("a\n<b<>\n<>\nc<>\n\n", &settings).gives(&["a\n<b", "c"]);
