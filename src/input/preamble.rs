@@ -1,5 +1,6 @@
 //! What stands before the first record of a file.
 
+use super::csv::Layout;
 use super::{Charset, InputError};
 
 /// Skipped records are kept up to this many bytes. One of them stands in for the rest.
@@ -20,6 +21,7 @@ pub struct Preamble {
     pub spaced: bool,
     /// Why the header row may be none. A job that finds its own column names there knows better.
     pub doubt: Option<InputError>,
+    pub(super) layout: Layout,
     kept: Vec<u8>,
     stand_in: Vec<u8>,
     stand_ins: usize,
@@ -54,6 +56,7 @@ impl PartialEq for Preamble {
     fn eq(&self, other: &Self) -> bool {
         (self.charset, self.separator, self.unnamed_columns)
             == (other.charset, other.separator, other.unnamed_columns)
-            && (self.spaced, &self.columns) == (other.spaced, &other.columns)
+            && (self.spaced, &self.columns, &self.layout)
+                == (other.spaced, &other.columns, &other.layout)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::cells::{self, BadCell, Cell};
+use super::layout::first_filled;
 use super::spell_separator;
 use crate::input::fields::{
     BadRecord, BindError, Field, FieldPath, Fields, Form, Member, Name, NameIndex, NodeId, Shape,
@@ -18,6 +19,8 @@ enum RowFlaw {
     Cell(BadCell),
     RepeatedHeader,
     WrongCount,
+    Units,
+    Totals,
 }
 
 pub struct CsvFields {
@@ -34,7 +37,6 @@ pub struct CsvFields {
     /// Where the current row starts in the tree's text.
     row_start: usize,
     cells: Vec<Cell>,
-
     flaw: Option<RowFlaw>,
     unquoted: String,
     decoded: Vec<u8>,
@@ -147,12 +149,29 @@ impl CsvFields {
     }
 
     #[cold]
-    fn explain(&self, flaw: RowFlaw) -> BadRecord {
+    fn explain(&self, flaw: RowFlaw, tree: &mut Tree) -> BadRecord {
         match flaw {
             RowFlaw::Cell(bad) => self.in_column(self.cells.len(), BadRecord::new(bad.to_string())),
             RowFlaw::RepeatedHeader => self.repeated_header(),
             RowFlaw::WrongCount => self.wrong_count(),
+            RowFlaw::Units | RowFlaw::Totals => self.no_record(flaw, tree),
         }
+    }
+
+    #[cold]
+    fn no_record(&self, flaw: RowFlaw, tree: &mut Tree) -> BadRecord {
+        let column = first_filled(&self.cells).unwrap_or(0);
+        let label = &tree.text_buffer()[self.cells[column].range_from(self.row_start)];
+        // A label is one of a few known words, but a unit may be a record's content.
+        let (content, value) = match flaw {
+            RowFlaw::Totals => ("totals", label),
+            _ => ("units", "UNIT"),
+        };
+        BadRecord::new(format!(
+            "this row seems to hold {content}; leave it out with -OMIT '${{{}}}={value}', \
+             or if it is a record, repeat the header's names in -COLS and add 1 to -SKIP",
+            self.preamble.columns[column]
+        ))
     }
 
     #[cold]
@@ -243,18 +262,21 @@ impl Fields for CsvFields {
         if self.padded {
             row = row.trim_end_matches(' ');
         }
-        self.row_start = tree.store(row).start;
+        let stored = tree.store(row);
+        self.row_start = stored.start;
         tree.add_spare_text();
         let Preamble {
             separator, spaced, ..
         } = self.preamble;
+        let (layout, row) = (&self.preamble.layout, &tree.text_buffer()[stored]);
         self.flaw = match cells::split(row, separator, spaced, &mut self.cells) {
             Err(bad) => Some(RowFlaw::Cell(bad)),
-            Ok(()) if self.repeats_header(&tree.text_buffer().as_bytes()[self.row_start..]) => {
-                Some(RowFlaw::RepeatedHeader)
-            }
+            Ok(()) if self.repeats_header(row.as_bytes()) => Some(RowFlaw::RepeatedHeader),
             Ok(()) if !self.has_every_column() => Some(RowFlaw::WrongCount),
-            Ok(()) => None,
+            Ok(()) if layout.is_units_row(row) => Some(RowFlaw::Units),
+            Ok(()) => layout
+                .is_totals_row(row, &self.cells)
+                .then_some(RowFlaw::Totals),
         };
         Ok(())
     }
@@ -287,7 +309,8 @@ impl Fields for CsvFields {
     }
 
     #[inline]
-    fn check(&mut self, _: &[u8], _: &mut Tree) -> Result<(), BadRecord> {
-        self.flaw.map_or(Ok(()), |flaw| Err(self.explain(flaw)))
+    fn check(&mut self, _: &[u8], tree: &mut Tree) -> Result<(), BadRecord> {
+        self.flaw
+            .map_or(Ok(()), |flaw| Err(self.explain(flaw, tree)))
     }
 }

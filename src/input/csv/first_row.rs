@@ -8,7 +8,6 @@ use crate::input::error::Fault;
 
 /// How many rows a title may take.
 const TITLE_ROWS: usize = 16;
-const NULL_WORDS: [&str; 6] = ["null", "n/a", "na", "nan", "none", "\\n"];
 
 /// What the first row may be, though it would do as a header.
 pub enum Doubt {
@@ -24,6 +23,10 @@ fn could_be_names(cells: &[String]) -> bool {
     let mut seen = HashSet::new();
     let is_name = |cell: &String| cell.chars().any(char::is_alphabetic);
     cells.iter().all(|cell| is_name(cell) && seen.insert(cell))
+}
+
+pub fn is_null_word(cell: &str) -> bool {
+    ["null", "n/a", "na", "nan", "none", "\\n"].contains(&cell.to_lowercase().as_str())
 }
 
 /// A number or a date.
@@ -78,8 +81,8 @@ pub fn title_fault(rows_above: u64) -> Fault {
 /// Weaker signs than those of [`header_below_title`], which a bad first record can give too.
 pub fn doubt(rows: &[String], separator: u8, is_stated: bool) -> Option<Doubt> {
     let (first, below) = rows.split_first()?;
-    // Joined exports repeat their header.
-    let repeats = |row: &String| row.eq_ignore_ascii_case(first);
+    // Joined exports repeat their header. A single column proves too little.
+    let repeats = |row: &String| row.eq_ignore_ascii_case(first) && width(row, separator) > 1;
     let cells = |row: &String| texts(row, separator).ok().filter(|_| !repeats(row));
     let mut table = vec![texts(first, separator).ok()?];
     table.extend(below.iter().map(|row| cells(row).unwrap_or_default()));
@@ -109,7 +112,7 @@ pub fn doubt(rows: &[String], separator: u8, is_stated: bool) -> Option<Doubt> {
     (header.map(Doubt::Title)).or_else(|| column_of_data(&table).map(Doubt::Record))
 }
 
-fn filled_cells(rows: &[Vec<String>], column: usize) -> Vec<&str> {
+pub fn filled_cells(rows: &[Vec<String>], column: usize) -> Vec<&str> {
     let cells = rows.iter().filter_map(|row| row.get(column));
     (cells.map(String::as_str).filter(|cell| !cell.is_empty())).collect()
 }
@@ -118,7 +121,6 @@ fn filled_cells(rows: &[Vec<String>], column: usize) -> Vec<&str> {
 fn heads_the_rest(table: &[Vec<String>], index: usize) -> bool {
     let (above, row, below) = (&table[..index], &table[index], &table[index + 1..]);
     let names = &row[..used_width(row)];
-    let is_null = |name: &String| NULL_WORDS.contains(&name.to_lowercase().as_str());
     let is_as_wide = |other: &&Vec<String>| other.len() == row.len();
     let heads_data = |column| {
         let data = filled_cells(below, column);
@@ -129,19 +131,19 @@ fn heads_the_rest(table: &[Vec<String>], index: usize) -> bool {
             && !filled_cells(&above[1..], column).into_iter().any(is_datum)
     };
     could_be_names(names)
-        && !names.iter().any(is_null)
+        && !names.iter().any(|name| is_null_word(name))
         && below.iter().filter(is_as_wide).count() * 2 > below.len()
         && (!above.iter().any(|other| is_as_wide(&other)) || (0..names.len()).any(heads_data))
 }
 
-/// The column whose first cell is a number, a date, or of one kind with most cells below it.
+/// The column whose first cell is a number or a date, comes again, or is of one kind with most below.
 /// Several years or dates above other things are names, as in a table of sales by year.
 fn column_of_data(table: &[Vec<String>]) -> Option<usize> {
     let mut periods = Vec::new();
     for (column, name) in table[0].iter().enumerate() {
         let (own, below) = (kind(name), filled_cells(&table[1..], column));
         let is_like_most = below.iter().filter(|cell| kind(cell) == own).count() * 2 > below.len();
-        if is_like_most || own == Kind::Number {
+        if is_like_most || own == Kind::Number || below.contains(&name.as_str()) {
             return Some(column);
         }
         periods.extend(is_datum(name).then_some(column));

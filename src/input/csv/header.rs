@@ -91,12 +91,6 @@ pub(super) fn used_width(cells: &[String]) -> usize {
     last.map_or(0, |index| index + 1)
 }
 
-/// Whether the rows that decide on the separator hold another one too.
-pub fn has_rival(rows: &[String], separator: u8) -> bool {
-    let divides = |other| other != separator && rows.iter().any(|row| width(row, other) > 1);
-    SEPARATORS.into_iter().any(divides)
-}
-
 /// Whether a row is the dashes that sqlcmd and SQL*Plus print below each name.
 pub fn is_underline(row: &str, separator: u8, names: &[String]) -> bool {
     let underlines = |(cell, name): (&String, &String)| {

@@ -4,9 +4,11 @@ mod cells;
 mod fields;
 mod first_row;
 mod header;
+mod layout;
 mod opening;
 
 pub use fields::CsvFields;
+pub(super) use layout::Layout;
 
 /// The separators that a file may use without saying so.
 pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";

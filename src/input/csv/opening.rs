@@ -1,6 +1,6 @@
 //! Reads what stands before the first record of a CSV file.
 
-use super::{first_row, header};
+use super::{Layout, SEPARATORS, first_row, header};
 use crate::input::block::Frame;
 use crate::input::buffer::BLOCK_SIZE;
 use crate::input::error::Fault;
@@ -20,6 +20,23 @@ impl Reader {
             }
             self.read_within_limit()?;
         }
+    }
+
+    /// The first rows, with their text.
+    fn sample(
+        &mut self,
+        csv: &CsvSettings,
+        charset: Charset,
+    ) -> Result<(Vec<Frame>, Vec<String>), Fault> {
+        let awaited = 1 + usize::from(csv.columns.is_none());
+        let (bytes, frames) = self.look_ahead(Quota::of(header::SAMPLE_ROWS), awaited)?;
+        let mut rows = decode_rows(charset, &bytes, &frames);
+        if matches!(self.cutter.framer, Framer::Fixed(_)) {
+            for row in &mut rows {
+                row.truncate(row.trim_end_matches(' ').len());
+            }
+        }
+        Ok((frames, rows))
     }
 
     pub(in crate::input) fn announced_separator(
@@ -44,13 +61,7 @@ impl Reader {
             self.take(Quota::of(1), |framed| preamble.keep(framed))?;
             stated = stated.or(Some(announced));
         }
-        let header_rows = usize::from(csv.columns.is_none());
-        let (bytes, frames) = self.look_ahead(Quota::of(header::SAMPLE_ROWS), header_rows + 1)?;
-        let mut rows = decode_rows(preamble.charset, &bytes, &frames);
-        if matches!(self.cutter.framer, Framer::Fixed(_)) {
-            rows.iter_mut()
-                .for_each(|row| row.truncate(row.trim_end_matches(' ').len()));
-        }
+        let (frames, rows) = self.sample(csv, preamble.charset)?;
         if csv.columns.is_none()
             && let Some(index) = first_row::header_below_title(&rows, stated)
         {
@@ -62,42 +73,61 @@ impl Reader {
             None => header::choose_separator(&rows, csv.columns.as_ref().map(Vec::len))?,
         };
         preamble.separator = separator;
-        let deciding = csv.columns.as_ref().map_or(1, |_| header::SAMPLE_ROWS);
-        if stated.is_none() && header::has_rival(&rows[..deciding.min(rows.len())], separator) {
-            self.announce_to_rejects(&bytes[frames[0].content()], preamble);
-        }
-        match (&csv.columns, rows.first()) {
-            (Some(columns), _) => {
-                (preamble.columns, preamble.unnamed_columns) = header::named(columns.clone())
-            }
-            (None, Some(row)) => {
-                (preamble.columns, preamble.unnamed_columns) =
-                    header::column_names(row, separator)?;
-                preamble.spaced = csv.separator.is_none() && header::is_spaced(row, separator);
-                if let Some(doubt) = first_row::doubt(&rows, separator, stated.is_some()) {
-                    let fault = doubt.explain(|row| self.count_to_skip(frames[row], skipped))?;
-                    preamble.doubt = Some(self.locate(fault, false));
-                }
-                self.take(Quota::of(1), |framed| preamble.keep(framed))?;
-                let names = &preamble.columns;
-                if (rows.get(1)).is_some_and(|row| header::is_underline(row, separator, names)) {
-                    self.blank += self.take(Quota::of(1), |framed| preamble.keep(framed))?;
+        // The header must end at the same place whether the separator is found or stated.
+        self.cutter.settle_quotes(separator, false);
+        match &csv.columns {
+            Some(columns) => {
+                (preamble.columns, preamble.unnamed_columns) = header::named(columns.clone());
+                if stated.is_none() && columns.len() > 1 {
+                    self.announce_to_rejects(preamble);
                 }
             }
-            (None, None) if !frames.is_empty() => return Err(undecodable_header(preamble.charset)),
-            // This passes the blank rows, or meets the fault that hides the header.
-            (None, None) => _ = self.take(Quota::of(1), |_| {})?,
+            None => self.read_names(csv, stated.is_some(), skipped, preamble)?,
         }
         self.cutter.settle_separator(separator, preamble.spaced);
         Ok(())
     }
 
-    /// Rows that were rejected for their width would speak for the wrong separator.
-    fn announce_to_rejects(&self, first_row: &[u8], preamble: &mut Preamble) {
-        // A header of several lines could end elsewhere once the separator is stated.
-        if let Wrapping::Ended(terminator) = &*self.wrapping
-            && terminator.find(first_row, 0).is_none()
+    fn read_names(
+        &mut self,
+        csv: &CsvSettings,
+        is_stated: bool,
+        skipped: u64,
+        preamble: &mut Preamble,
+    ) -> Result<(), Fault> {
+        let separator = preamble.separator;
+        let (frames, rows) = self.sample(csv, preamble.charset)?;
+        let Some((row, mut below)) = rows.split_first() else {
+            return match frames.is_empty() {
+                // This passes the blank rows, or meets the fault that hides the header.
+                true => self.take(Quota::of(1), |_| {}).map(drop),
+                false => Err(undecodable_header(preamble.charset)),
+            };
+        };
+        (preamble.columns, preamble.unnamed_columns) = header::column_names(row, separator)?;
+        preamble.spaced = csv.separator.is_none() && header::is_spaced(row, separator);
+        if let Some(doubt) = first_row::doubt(&rows, separator, is_stated) {
+            let fault = doubt.explain(|row| self.count_to_skip(frames[row], skipped))?;
+            preamble.doubt = Some(self.locate(fault, false));
+        }
+        let is_rival = |byte| byte != separator && SEPARATORS.contains(&byte);
+        if !is_stated && row.bytes().any(is_rival) {
+            self.announce_to_rejects(preamble);
+        }
+        self.take(Quota::of(1), |framed| preamble.keep(framed))?;
+        if let [second, rest @ ..] = below
+            && header::is_underline(second, separator, &preamble.columns)
         {
+            self.blank += self.take(Quota::of(1), |framed| preamble.keep(framed))?;
+            below = rest;
+        }
+        preamble.layout = Layout::of(below, separator, preamble.columns.len());
+        Ok(())
+    }
+
+    /// Unless the header alone shows the separator, rejected rows could speak for another one.
+    fn announce_to_rejects(&self, preamble: &mut Preamble) {
+        if let Wrapping::Ended(terminator) = &*self.wrapping {
             let (mut line, mut framed) = (Vec::new(), Vec::new());
             for &ascii in b"sep=".iter().chain([&preamble.separator]) {
                 terminator.alphabet.push(ascii, &mut line);

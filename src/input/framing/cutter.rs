@@ -136,11 +136,16 @@ impl Cutter {
         }
     }
 
-    /// From now on only this separator divides the cells of a row.
-    pub fn settle_separator(&mut self, separator: u8, spaced: bool) {
+    /// From now on a quote opens a cell only after this separator.
+    pub fn settle_quotes(&mut self, separator: u8, spaced: bool) {
         if let Framer::Rows(rows) = &mut self.framer {
             (rows.separators, rows.spaced) = ([separator; 4], spaced);
         }
+    }
+
+    /// From now on only this separator divides the cells of a row.
+    pub fn settle_separator(&mut self, separator: u8, spaced: bool) {
+        self.settle_quotes(separator, spaced);
         if let Blanks::EmptyCells(_, separators) = &mut self.blanks {
             *separators = [separator; 4];
         }

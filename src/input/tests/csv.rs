@@ -167,6 +167,8 @@ fn a_first_row_that_looks_like_data_is_doubted() {
         let doubt = doubt(&format!("Ann,{first}\nBo,{second}\n"));
         assert!(doubt.contains("column 2 looks like data"), "{first}");
     }
+    assert!(doubt("Ann,Oslo\nBo,Rome\nCy,Bern\nDi,Oslo\n").contains("column 2"));
+    assert!(doubt("pear\nfig\nplum\npear\n").contains("column 1"));
 }
 
 #[test]
@@ -221,8 +223,67 @@ fn rejected_rows_keep_the_separator_of_their_file() {
     let reading = read("1;2\n2;3\n3;4,5;x\n", &settings);
     let rejects = [&reading.prefix[..], &reading.framed[2]].concat();
     assert!(rows(rejects, &settings)[0].contains("separated by ';', found 3"));
-    let reading = read("a,b;\"c\nd\",e\n1,2,3\n", &csv()).gives(&["1,2,3"]);
-    read(reading.rejects(), &csv()).gives(&["1,2,3"]);
+    let reading = read("1;2\n".repeat(40) + "3,4\n", &settings);
+    let rejects = [&reading.prefix[..], &reading.framed[40]].concat();
+    assert!(rows(rejects, &settings)[0].contains("separated by ';', found 1"));
+}
+
+#[test]
+fn a_quote_after_another_separator_does_not_lengthen_the_header() {
+    let records = ["c\"\tx", ",", "1\t2"];
+    let reading = read(format!("a\tb;\"\n{}\n", records.join("\n")), &csv()).gives(&records);
+    read(reading.rejects(), &csv()).gives(&records);
+}
+
+#[test]
+fn a_row_of_totals_or_units_is_a_bad_record() {
+    for (text, index, words) in [
+        (
+            "id,sum\n1,5\n2,6\nTotal,11\n",
+            2,
+            "totals; leave it out with -OMIT '${id}=Total'",
+        ),
+        (
+            "name;city;sum\nAnn;Oslo;5,5\nGRAND TOTAL:;;5,5\n",
+            1,
+            "totals",
+        ),
+        (
+            "id,name,sum\nA-1,Ann,5\n,Subtotal,5\nA-2,Bo,6\n",
+            1,
+            "${name}",
+        ),
+        ("name,weight,price\n,kg,EUR\nAnn,1,2\nBo,3,4\n", 0, "units"),
+        ("time,heat\ns,°C\n1,2\n3,4\n", 0, "units"),
+    ] {
+        for (at, row) in rows(text, &csv()).iter().enumerate() {
+            assert!(
+                row.contains(if at == index { words } else { "{\"" }),
+                "{row}"
+            );
+        }
+    }
+    let stated = skipping(1, with(None, &["id", "sum"]));
+    assert_eq!(
+        field("$id", "id,sum\n1,5\nTotal,5\n", &stated)[1],
+        "\"Total\""
+    );
+}
+
+#[test]
+fn records_that_only_resemble_totals_or_units_load() {
+    for text in [
+        "firm,sales\nShell,5\nTotal,6\n",
+        "firm,land,sales\nShell,UK,5\nTotal,France,\n",
+        "sex,year,count,flag\nMale,2020,5,\nTotal,2020,,\n",
+        "name,age\nAnn,unknown\nBo,7\nCy,8\n",
+        "low,high\nn/a,\n1,2\n3,4\n",
+    ] {
+        assert!(
+            rows(text, &csv()).iter().all(|row| row.starts_with('{')),
+            "{text}"
+        );
+    }
 }
 
 #[test]
