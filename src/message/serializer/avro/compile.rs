@@ -81,17 +81,20 @@ impl<'s> Compiler<'s> {
                 Type::Scalar(Scalar::Enum(Names::new(symbols.iter().enumerate())))
             }
             Schema::Fixed(fixed) => Type::Scalar(Scalar::Fixed(self.name_fixed(fixed)?)),
-            Schema::Decimal(decimal) if decimal.precision.get() == VOID_PRECISION => {
-                Type::Scalar(Scalar::MisplacedDecimal)
-            }
-            Schema::Decimal(decimal) => Type::Scalar(Scalar::Decimal {
-                precision: decimal.precision.get(),
-                scale: decimal.scale.try_into().unwrap_or(i64::MAX),
-                fixed_size: match &decimal.inner {
+            Schema::Decimal(decimal) => {
+                let fixed_size = match &decimal.inner {
                     InnerDecimalSchema::Bytes => None,
                     InnerDecimalSchema::Fixed(fixed) => Some(self.name_fixed(fixed)?),
-                },
-            }),
+                };
+                Type::Scalar(match decimal.precision.get() {
+                    VOID_PRECISION => Scalar::MisplacedDecimal(fixed_size),
+                    precision => Scalar::Decimal {
+                        precision,
+                        scale: decimal.scale.try_into().unwrap_or(i64::MAX),
+                        fixed_size,
+                    },
+                })
+            }
             Schema::Uuid(UuidSchema::Fixed(fixed)) => {
                 self.name_fixed(fixed)?;
                 Type::Scalar(Scalar::UuidFixed)
@@ -161,7 +164,11 @@ impl<'s> Compiler<'s> {
     /// Otherwise the digits of a number would be sent as bytes, which its readers would misread.
     fn mark_misplaced_decimal(&mut self, id: TypeId) {
         match &mut self.types[id] {
-            Type::Scalar(bytes @ Scalar::Bytes) => *bytes = Scalar::MisplacedDecimal,
+            Type::Scalar(scalar) => match *scalar {
+                Scalar::Bytes => *scalar = Scalar::MisplacedDecimal(None),
+                Scalar::Fixed(size) => *scalar = Scalar::MisplacedDecimal(Some(size)),
+                _ => {}
+            },
             Type::Union(union) => {
                 for branch in union.branches.clone() {
                     self.mark_misplaced_decimal(branch);

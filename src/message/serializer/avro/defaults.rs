@@ -137,13 +137,15 @@ fn write_scalar(scalar: &Scalar, value: &Value, out: &mut Vec<u8>) -> Option<()>
         Scalar::String | Scalar::UuidText => write_bytes(value.as_str()?.as_bytes(), out),
         Scalar::Enum(symbols) => write_size(symbols.find(value.as_str()?)?, out),
         Scalar::Fixed(size)
+        | Scalar::MisplacedDecimal(Some(size))
         | Scalar::Decimal {
             fixed_size: Some(size),
             ..
         } => out.extend(fixed(*size)?),
-        Scalar::Bytes | Scalar::MisplacedDecimal | Scalar::BigDecimal | Scalar::Decimal { .. } => {
-            write_bytes(&bytes()?, out)
-        }
+        Scalar::Bytes
+        | Scalar::MisplacedDecimal(None)
+        | Scalar::BigDecimal
+        | Scalar::Decimal { .. } => write_bytes(&bytes()?, out),
         Scalar::UuidFixed => out.extend(fixed(16)?),
         Scalar::Duration => out.extend(fixed(12)?),
     }

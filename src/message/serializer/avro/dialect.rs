@@ -67,6 +67,10 @@ impl Rewriter {
             "logicalType" => value.is_string(),
             _ => true,
         });
+        if is_void_decimal(members) {
+            members.insert("precision".into(), VOID_PRECISION.into());
+            members.remove("scale");
+        }
         match members.get("type").and_then(Value::as_str) {
             Some("record" | "error") => {
                 members["type"] = "record".into();
@@ -78,10 +82,6 @@ impl Rewriter {
             Some("enum" | "fixed") => {
                 self.define(members, enclosing);
                 elements(members, "symbols").for_each(|it| rename(it, escape_member));
-            }
-            Some("bytes") if is_void_decimal(members) => {
-                members.insert("precision".into(), VOID_PRECISION.into());
-                members.remove("scale");
             }
             _ => {
                 for (key, inner) in members {
@@ -139,7 +139,8 @@ fn is_void_decimal(members: &Map<String, Value>) -> bool {
     let is_valid = precision
         .zip(scale)
         .is_some_and(|(all, after)| all >= after.max(1));
-    members.get("logicalType").is_some_and(|it| it == "decimal") && !is_valid
+    let says = |key, word| members.get(key).is_some_and(|it| it == word);
+    says("logicalType", "decimal") && (says("type", "bytes") || says("type", "fixed")) && !is_valid
 }
 
 fn elements<'a>(
@@ -248,7 +249,12 @@ mod tests {
             let field = json!({ "name": "sum", "type": ["null", money] });
             let schema = json!({ "type": "record", "name": "R", "fields": [field] });
             let list = json!({ "type": "array", "items": money });
-            for (schema, json) in [(schema, r#"{"sum":"12"}"#), (list, r#"["12"]"#)] {
+            let fixed = json!({ "type": "fixed", "name": "F", "size": 2, "logicalType": "decimal", "precision": precision, "scale": scale });
+            for (schema, json) in [
+                (schema, r#"{"sum":"12"}"#),
+                (list, r#"["12"]"#),
+                (fixed, r#""12""#),
+            ] {
                 let fault = encode(&schema, json).unwrap_err();
                 assert!(fault.contains("precision"), "{fault}");
             }

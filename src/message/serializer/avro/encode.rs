@@ -79,7 +79,7 @@ impl Encoder {
         // whatever its logical type.
         if let Type::Scalar(
             Scalar::Bytes
-            | Scalar::MisplacedDecimal
+            | Scalar::MisplacedDecimal(None)
             | Scalar::BigDecimal
             | Scalar::Decimal {
                 fixed_size: None, ..

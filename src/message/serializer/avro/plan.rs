@@ -36,7 +36,8 @@ pub enum Scalar {
     Double,
     Bytes,
     /// Bytes that say `decimal` in a way that Avro ignores: beside the type, or with a faulty precision.
-    MisplacedDecimal,
+    /// It has the size of a `fixed`.
+    MisplacedDecimal(Option<usize>),
     String,
     Fixed(usize),
     Enum(Names),
@@ -137,9 +138,9 @@ impl Scalar {
             Self::Long => "long".into(),
             Self::Float => "float".into(),
             Self::Double => "double".into(),
-            Self::Bytes | Self::MisplacedDecimal => "bytes".into(),
+            Self::Bytes | Self::MisplacedDecimal(None) => "bytes".into(),
             Self::String => "string".into(),
-            Self::Fixed(size) => format!("fixed({size})"),
+            Self::Fixed(size) | Self::MisplacedDecimal(Some(size)) => format!("fixed({size})"),
             Self::Enum(_) => "enum".into(),
             Self::Decimal {
                 precision, scale, ..

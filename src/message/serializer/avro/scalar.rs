@@ -144,7 +144,7 @@ fn write_other_scalar(
                 write_binary(scalar, bytes, out)?;
             }
         }
-        (Scalar::MisplacedDecimal, _) => return Err(MISPLACED_DECIMAL),
+        (Scalar::MisplacedDecimal(_), _) => return Err(MISPLACED_DECIMAL),
         (Scalar::String, _) => {
             convert(!is_text)?;
             write_bytes(text.as_bytes(), out);
@@ -193,10 +193,19 @@ fn write_binary(scalar: &Scalar, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), 
         (Scalar::String, _) if simdutf8::basic::from_utf8(bytes).is_err() => {
             return Err("the bytes are not UTF-8 text");
         }
-        (Scalar::Bytes | Scalar::MisplacedDecimal | Scalar::String, _) => write_bytes(bytes, out),
-        (&Scalar::Fixed(size), length) if length == size => out.extend_from_slice(bytes),
+        (Scalar::Bytes | Scalar::MisplacedDecimal(None) | Scalar::String, _) => {
+            write_bytes(bytes, out)
+        }
+        (&(Scalar::Fixed(size) | Scalar::MisplacedDecimal(Some(size))), length)
+            if length == size =>
+        {
+            out.extend_from_slice(bytes)
+        }
         (Scalar::UuidFixed, 16) | (Scalar::Duration, 12) => out.extend_from_slice(bytes),
-        (Scalar::Fixed(_) | Scalar::UuidFixed | Scalar::Duration, _) => return Err(WRONG_LENGTH),
+        (
+            Scalar::Fixed(_) | Scalar::MisplacedDecimal(_) | Scalar::UuidFixed | Scalar::Duration,
+            _,
+        ) => return Err(WRONG_LENGTH),
         _ => return Err(mismatch(Class::Bytes)),
     }
     Ok(())

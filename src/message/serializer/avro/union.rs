@@ -46,7 +46,7 @@ impl Class {
             | (Self::Bool, Scalar::Boolean)
             | (Self::Instant, Scalar::Temporal(_))
             | (Self::Text, Scalar::Enum(_) | Scalar::UuidText)
-            | (Self::Bytes, Scalar::Bytes | Scalar::MisplacedDecimal | Scalar::Fixed(_)) => 0,
+            | (Self::Bytes, Scalar::Bytes | Scalar::MisplacedDecimal(_) | Scalar::Fixed(_)) => 0,
             (Self::Text, Scalar::String) | (Self::Bytes, Scalar::UuidFixed | Scalar::Duration) => 1,
             (Self::Text, Scalar::UuidFixed | Scalar::Duration) => 2,
             // `1.0` says that it is no integer.
@@ -61,7 +61,7 @@ impl Class {
             (Self::Bool, Scalar::Enum(_)) | (Self::Integer | Self::Text, Scalar::Boolean) => 10,
             (Self::Text, Scalar::Bytes | Scalar::Fixed(_)) => 11,
             // It refuses them, but says why.
-            (_, Scalar::MisplacedDecimal) if may_be_number => 12,
+            (_, Scalar::MisplacedDecimal(_)) if may_be_number => 12,
             _ => return None,
         })
     }
