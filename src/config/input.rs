@@ -191,7 +191,10 @@ fn key_separator(command: &Command, context: &mut Context) -> String {
         let fix = "write the text that stands between key and value, as in -KSEP '|'";
         context.fault(Exception::new("-KSEP is empty").at(&command.span).fix(fix));
     }
-    command.text().to_owned()
+    match command.text() {
+        word if word.eq_ignore_ascii_case("tab") => "\t".to_owned(),
+        text => text.to_owned(),
+    }
 }
 
 fn separator(command: &Command) -> Result<u8, Exception> {

@@ -179,7 +179,9 @@ fn judge_backslashes(scope: Scope, context: &mut Context) {
         ));
     }
     if scope.get(Name::KeySeparator).filter(is_escaped).is_some() {
-        context.findings.notice("in -KSEP a backslash is an ordinary character; for a tab, put a real one between quotes");
+        context
+            .findings
+            .notice("in -KSEP a backslash is an ordinary character; for a tab, write -KSEP tab");
     }
 }
 

@@ -47,6 +47,7 @@ fn a_line_without_its_key_separator_is_bad_unless_the_key_is_optional() {
         each("key", "-KSEP | -KEY $key?", "a|1\nb\n|\n"),
         json!(["a", null, ""])
     );
+    assert_eq!(each("key", "-KSEP tab", "stab\t1\n"), json!(["stab"]));
     assert_eq!(
         each("value", "-KSEP :: -NULL NULL", "a::NULL\nb::\n"),
         json!([null, ""])
@@ -240,6 +241,7 @@ fn omitted_records_need_not_fit_the_format() {
 fn a_record_that_only_its_spelling_keeps_from_a_condition_is_bad() {
     let cases = [
         ("-OMIT $id=Total", "TOTAL", "letter case"),
+        ("-OMIT $id=Total", "Total:", "a colon"),
         ("-OMIT $id=Übertrag", " ÜBERTRAG ", "letter case"),
         ("-OMIT $id!=x,d", "D", "letter case"),
         ("-WHEN $id=D -VAL $null", "d", "letter case"),
@@ -281,15 +283,17 @@ fn a_mask_that_misses_its_field_sends_nothing() {
     let record = r#"{"PIN":1,"card":{"number":4111}}"#;
     for mask in ["pin=hidden", "card.number=$null"] {
         let run = preview(&format!("-FMT json -FLD {mask} -FLD *"), record);
-        assert_eq!(run.ends_with(8).says("replaces neither").stdout, "");
+        assert_eq!(run.ends_with(8).says("replaces nothing").stdout, "");
     }
+    let run = preview("-FMT csv -FLD cardNo=x -FLD *", "id,Card No\n1,4111\n");
+    run.ends_with(12).says("replaces nothing");
     let folder = Folder::new();
     folder.write("r.cpy", "01 R. 05 ID PIC X. 05 CARD. 10 CARD-NO PIC X.");
     let masked = |mask| {
         let commands = format!("-CPY r.cpy -SENC latin1 -FLD {mask} -FLD *");
         folder.kput_with_input(&["preview", &commands], "14")
     };
-    masked("CARD-NO=x").ends_with(12).says("inside a group");
+    masked("CARD-NO=x").ends_with(12).says("replaces nothing");
     let messages = masked("CARD=x").ends_with(0).lines();
     assert_eq!(messages[0]["value"], r#"{"CARD":"x","ID":"1"}"#);
 }

@@ -281,7 +281,7 @@ Input {
         example: "-FMT csv -NULL '' -NULL N/A",
     }
     KeySeparator "-KSEP" "-KEYSEPARATOR" "TEXT", Step, Text, "Split each text record into key and value" {
-        rule: "The key is what stands before its first occurrence, and the value is the rest.",
+        rule: "The key is what stands before its first occurrence, and the value is the rest. The word tab stands for a tab.",
         example: "-KSEP '|'",
     }
     Copybook "-CPY" "-COPYBOOK" "FILE", Step, Path, "Take the fields from a COBOL copybook" {

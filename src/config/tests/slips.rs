@@ -99,7 +99,7 @@ fn a_backslash_is_not_taken_for_an_escape() {
         problems(r"-DLM \n"),
         ["-DLM: a backslash is an ordinary character"]
     );
-    assert!(notices(r"-KSEP \t").contains("a real one"));
+    assert!(notices(r"-KSEP \t").contains("-KSEP tab"));
 }
 
 #[test]

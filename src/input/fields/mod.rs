@@ -33,7 +33,7 @@ pub use path::{Columns, FieldPath, PathStep};
 pub use pen::Pen;
 pub use record::Record;
 pub use shape::{Member, Shape};
-pub use spelling::{loosely, loosely_into};
+pub use spelling::bare_spelling;
 pub use tree::{Children, Kind, Name, NodeId, Short, Siblings, Tree, Value};
 
 /// A bound field: an index that means something only to whoever bound it.

@@ -9,30 +9,27 @@ const LETTERS_FOR_A_SLIP: usize = 6;
 /// Each optional field is compared with all members of a record.
 const MOST_CHECKED: usize = 50;
 
-/// A name without what letter case, hyphens and outer blanks add to it.
-pub fn loosely(name: &str) -> String {
-    loosely_into(name, &mut String::new()).to_owned()
-}
-
-/// The same in a buffer that is used again.
-pub fn loosely_into<'a>(name: &str, buffer: &'a mut String) -> &'a str {
-    let letters = name.trim().chars().flat_map(char::to_lowercase);
+/// What `card_number`, `cardNumber` and `Card Number` have in common, in a buffer that is used again.
+pub fn bare_spelling<'a>(name: &str, buffer: &'a mut String) -> &'a str {
+    let letters = name.trim().char_indices();
+    let kept = letters.filter(|&(at, letter)| at == 0 || !matches!(letter, '_' | '-' | ' '));
     buffer.clear();
-    buffer.extend(letters.map(|letter| if letter == '-' { '_' } else { letter }));
+    buffer.extend(kept.flat_map(|(_, letter)| letter.to_lowercase()));
     buffer
 }
 
 /// One letter left out, added or swapped. A changed letter, an ending or a number is another name:
 /// `payer_id` and `payee_id`, `credit` and `credits`, `line_1_id` and `line_12_id`.
 fn is_slip(one: &str, other: &str) -> bool {
-    let (one, other) = (loosely(one), loosely(other));
-    let is_changed = || one.len() == other.len() && strsim::hamming(&one, &other) == Ok(1);
+    let [first, second] = &mut [String::new(), String::new()];
+    let (one, other) = (bare_spelling(one, first), bare_spelling(other, second));
+    let is_changed = || one.len() == other.len() && strsim::hamming(one, other) == Ok(1);
     one == other
         || (one.len().min(other.len()) >= LETTERS_FOR_A_SLIP
             && one.len().abs_diff(other.len()) <= 1
-            && !(one.starts_with(&other) || other.starts_with(&one))
+            && !(one.starts_with(other) || other.starts_with(one))
             && !one.contains(|letter: char| letter.is_ascii_digit())
-            && strsim::osa_distance(&one, &other) == 1
+            && strsim::osa_distance(one, other) == 1
             && !is_changed())
 }
 

@@ -2,12 +2,13 @@
 
 use super::binder::Binder;
 use crate::input::fields::{BadRecord, BindError, Field, FieldPath, Form, Member, Name, NodeId};
-use crate::input::fields::{NameIndex, PathStep, Record, Shape, Value, loosely, loosely_into};
+use crate::input::fields::{NameIndex, PathStep, Record, Shape, Value, bare_spelling};
 use crate::message::FieldRule;
 use crate::message::expression::{Blank, BoundExpression, Surroundings};
 
-const WHOLE_GROUPS: &str = "* sends a member whole, so name the fields to send instead, or give the \
-                            new field another name";
+const MISSES: &str = "replaces nothing, and * would send the field of nearly that name";
+const MISS_FIX: &str = "spell it as the input does, or give a new field another name; to hide a field \
+                        inside a group, name the fields to send instead of *";
 
 enum Source {
     Named(Name, BoundExpression),
@@ -18,7 +19,7 @@ enum Source {
 struct Rest {
     whole: Field,
     taken: NameIndex,
-    /// The names that [`replacing`] gives, spelt loosely, if only records tell the members.
+    /// The names that [`replacing`] gives, in their bare spelling, if only records tell the members.
     replaced: NameIndex,
     spelling: String,
 }
@@ -45,6 +46,7 @@ fn members_taken<'a>(rules: &'a [FieldRule], members: Option<&'a [Member]>) -> V
             .chain(paths.filter(is_member).map(FieldPath::name))
             .collect();
     };
+    let loosely = |name: &str| name.trim().to_lowercase().replace('-', "_");
     let exact: NameIndex = members.iter().map(|it| &it.name).collect();
     let loose: NameIndex = members.iter().map(|it| loosely(&it.name)).collect();
     let position = |name| exact.find(name).or_else(|| loose.find(&loosely(name)));
@@ -60,39 +62,35 @@ fn replacing(rules: &[FieldRule]) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Adds the names of the fields inside a group or table.
-fn add_inner_names(shape: &Shape, names: &mut Vec<String>) {
-    match shape {
-        Shape::List(entry) => add_inner_names(entry, names),
-        Shape::Object(members) => members.iter().for_each(|member| {
-            names.push(loosely(&member.name));
-            add_inner_names(&member.shape, names);
-        }),
-        _ => {}
+fn bare(name: &str) -> String {
+    bare_spelling(name, &mut String::new()).to_owned()
+}
+
+/// Adds the names of these fields, and of those inside their groups and tables.
+fn add_names(members: &[Member], names: &mut Vec<String>) {
+    for member in members {
+        names.push(bare(&member.name));
+        let mut shape = &member.shape;
+        while let Shape::List(entry) = shape {
+            shape = entry;
+        }
+        if let Shape::Object(inner) = shape {
+            add_names(inner, names);
+        }
     }
 }
 
-/// A rule cannot reach into a member, so `*` would send what it was meant to hide.
-fn refuse_inner_names(
-    rules: &[FieldRule],
-    members: &[Member],
-    taken: &NameIndex,
-    binder: &mut Binder,
-) {
-    let mut inner = Vec::new();
-    for member in members.iter().filter(|it| taken.find(&it.name).is_none()) {
-        add_inner_names(&member.shape, &mut inner);
-    }
-    let inner = NameIndex::from_iter(inner);
-    let outer: NameIndex = members.iter().map(|it| loosely(&it.name)).collect();
-    for name in replacing(rules) {
-        let spelt = loosely(name);
-        let last = spelt.rsplit('.').next().unwrap_or_default();
-        if outer.find(&spelt).is_none() && inner.find(last).is_some() {
-            let error = BindError::new(format!(
-                "-FLD {name}= adds a field, and * still sends the one of that name inside a group"
-            ));
-            binder.fault(error.fix(WHOLE_GROUPS).about(format!("{name}=")));
+/// A rule that misses its field lets `*` send what it was meant to hide.
+fn refuse_misses(rules: &[FieldRule], replaced: &[Member], rest: &[Member], binder: &mut Binder) {
+    let mut sent = Vec::new();
+    add_names(rest, &mut sent);
+    let sent = NameIndex::from_iter(sent);
+    let replaced: NameIndex = replaced.iter().map(|it| bare(&it.name)).collect();
+    for name in replacing(rules).filter(|name| replaced.find(&bare(name)).is_none()) {
+        let last = name.rsplit('.').next().unwrap_or_default();
+        if sent.find(&bare(last)).is_some() {
+            let error = BindError::new(format!("-FLD {name}= {MISSES}"));
+            binder.fault(error.fix(MISS_FIX).about(format!("{name}=")));
         }
     }
 }
@@ -112,10 +110,10 @@ fn bind_rest(rules: &[FieldRule], binder: &mut Binder) -> Option<(Source, Option
     };
     let taken = NameIndex::from_iter(members_taken(rules, members.as_deref()));
     if let Some(members) = &mut members {
-        refuse_inner_names(rules, members, &taken, binder);
-        members.retain(|member| taken.find(&member.name).is_none());
+        let replaced = Vec::from_iter(members.extract_if(.., |it| taken.find(&it.name).is_some()));
+        refuse_misses(rules, &replaced, members, binder);
     }
-    let outermost = |name: &str| loosely(name.split(['.', '[']).next().unwrap_or_default());
+    let outermost = |name: &str| bare(name.split(['.', '[']).next().unwrap_or_default());
     let replaced = replacing(rules)
         .filter(|_| members.is_none())
         .map(outermost)
@@ -206,12 +204,10 @@ impl BoundObject {
                             continue;
                         }
                         if !replaced.is_empty()
-                            && replaced.find(loosely_into(name, spelling)).is_some()
+                            && replaced.find(bare_spelling(name, spelling)).is_some()
                         {
-                            return Err(BadRecord::new(format!(
-                                "a -FLD names this member in another spelling, or a field inside it, \
-                                 and replaces neither; spell it as the record does; {WHOLE_GROUPS}"
-                            )).in_field(name));
+                            let reason = format!("a -FLD {MISSES}; {MISS_FIX}");
+                            return Err(BadRecord::new(reason).in_field(name));
                         }
                         let member = tree.share(node);
                         tree.insert(object, tree.name_of(node), member);

@@ -6,7 +6,7 @@ use crate::input::fields::BadRecord;
 /// How a text that differs from an unquoted value may still be what that was meant to match.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Likeness {
-    /// In lower case, so that `Total` is like ` TOTAL`.
+    /// In lower case, so that `Total` is like ` TOTAL:`.
     Word(String),
     /// A spreadsheet saves `01` as `1`, and `0` as `0.00`.
     Number(String),
@@ -19,14 +19,14 @@ impl Likeness {
         match value.strip_suffix('*') {
             Some(start) if !start.is_empty() && !start.contains('*') => Self::Start(start.into()),
             _ if is_number(value) => Self::Number(value.into()),
-            _ => Self::Word(value.chars().flat_map(char::to_lowercase).collect()),
+            _ => Self::Word(letters(value).collect()),
         }
     }
 
     #[inline]
     pub fn fits(&self, text: &str) -> bool {
         match self {
-            Self::Word(word) => text.chars().flat_map(char::to_lowercase).eq(word.chars()),
+            Self::Word(word) => letters(text).eq(word.chars()),
             Self::Number(number) => is_same_number(text, number),
             Self::Start(start) => text.starts_with(start),
         }
@@ -35,7 +35,10 @@ impl Likeness {
     #[cold]
     pub fn explain(&self, condition: &Condition) -> BadRecord {
         let (how, fix) = match self {
-            Self::Word(_) => ("but for letter case or blanks", "add this spelling to it"),
+            Self::Word(_) => (
+                "but for letter case, blanks or a colon",
+                "add this spelling to it",
+            ),
             Self::Number(_) => ("as a number, but not as text", "add this spelling to it"),
             Self::Start(_) => (
                 "only if * were a wildcard",
@@ -48,6 +51,12 @@ impl Likeness {
         ))
         .in_field(condition.path.name())
     }
+}
+
+#[inline]
+fn letters(word: &str) -> impl Iterator<Item = char> {
+    let word = word.strip_suffix(':').unwrap_or(word);
+    word.chars().flat_map(char::to_lowercase)
 }
 
 /// A decimal reduced to what decides its value.
