@@ -100,6 +100,17 @@ fn a_repeated_header_row_is_no_record() {
 }
 
 #[test]
+fn a_row_of_totals_is_left_out_by_the_command_that_its_error_names() {
+    let (export, omit) = (
+        "name,sum\nAnn,5\nBo,6\nGrand total,11\n",
+        "-OMIT '${name}=Grand total'",
+    );
+    preview(export, "-FMT csv").ends_with(8).says(omit);
+    let run = preview(export, &format!("-FMT csv -VAL $name {omit}")).ends_with(0);
+    assert_eq!(values(&run), ["Ann", "Bo"]);
+}
+
+#[test]
 fn a_control_total_adds_decimal_commas_on_request() {
     let export = |total| format!("id;Betrag\n1;1.250,00\n2;\n3;-0,5\nTotal;{total}\n");
     let check = |total, check| {

@@ -19,6 +19,8 @@ const TOTAL_LABELS: [&str; 7] = [
 pub struct Layout {
     columns: Vec<Content>,
     units_row: Option<String>,
+    /// A labelled row that holds the sum of those above it.
+    sum_row: Option<String>,
 }
 
 /// What every cell of a column holds.
@@ -34,7 +36,12 @@ impl Layout {
     pub(super) fn of(rows: &[String], separator: u8, width: usize) -> Self {
         let cells = |row: &String| texts(row, separator).ok().filter(|all| all.len() >= width);
         let mut table: Vec<_> = rows.iter().filter_map(cells).collect();
-        table.retain(|row| !row.iter().any(|cell| is_total_label(cell.as_bytes())));
+        let has_label = |row: &Vec<String>| row.iter().any(|cell| is_total_label(cell.as_bytes()));
+        let sum_row = (table.iter().position(has_label))
+            .filter(|&index| index > 1 && holds_sum(&table[index], &table[..index]))
+            .and_then(|index| rows.iter().filter(|row| cells(row).is_some()).nth(index))
+            .cloned();
+        table.retain(|row| !has_label(row));
         let units_row = (rows.first())
             .filter(|&row| cells(row).is_some_and(|row| holds_units(&row, &table)))
             .cloned();
@@ -52,7 +59,11 @@ impl Layout {
             }
         };
         let columns = (0..width).map(content).collect();
-        Self { columns, units_row }
+        Self {
+            columns,
+            units_row,
+            sum_row,
+        }
     }
 
     #[inline]
@@ -78,7 +89,8 @@ impl Layout {
             Content::Mixed => false,
         };
         (cells[label + 1..].iter().map(text)).all(|cell| cell.is_empty() || is_datum(cell))
-            && cells.iter().zip(&self.columns).enumerate().any(is_odd)
+            && (self.sum_row.as_deref() == Some(row)
+                || cells.iter().zip(&self.columns).enumerate().any(is_odd))
     }
 }
 
@@ -92,6 +104,14 @@ fn is_total_label(cell: &[u8]) -> bool {
     let cell = cell.trim_ascii();
     let word = cell.strip_suffix(b":").unwrap_or(cell);
     (TOTAL_LABELS.iter()).any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
+}
+
+fn holds_sum(row: &[String], above: &[Vec<String>]) -> bool {
+    let number = |cell: &str| cell.replace(',', ".").parse::<f64>().ok();
+    row.iter().enumerate().any(|(column, cell)| {
+        let sum: Option<f64> = filled_cells(above, column).into_iter().map(number).sum();
+        (sum.zip(number(cell))).is_some_and(|(sum, own)| (sum - own).abs() < own.abs() * 1e-9)
+    })
 }
 
 /// Whether `row` is the first of the table, with words above all numbers and nothing above the rest.

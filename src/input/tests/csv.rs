@@ -254,6 +254,7 @@ fn a_row_of_totals_or_units_is_a_bad_record() {
             "${name}",
         ),
         ("name,weight,price\n,kg,EUR\nAnn,1,2\nBo,3,4\n", 0, "units"),
+        ("firm;sales\nShell;0,1\nEni;0,2\nTotal;0,3\n", 2, "totals"),
         ("time,heat\ns,°C\n1,2\n3,4\n", 0, "units"),
     ] {
         for (at, row) in rows(text, &csv()).iter().enumerate() {
@@ -273,7 +274,7 @@ fn a_row_of_totals_or_units_is_a_bad_record() {
 #[test]
 fn records_that_only_resemble_totals_or_units_load() {
     for text in [
-        "firm,sales\nShell,5\nTotal,6\n",
+        "firm,sales\nShell,5\nEni,4\nTotal,6\n",
         "firm,land,sales\nShell,UK,5\nTotal,France,\n",
         "sex,year,count,flag\nMale,2020,5,\nTotal,2020,,\n",
         "name,age\nAnn,unknown\nBo,7\nCy,8\n",

@@ -91,14 +91,16 @@ impl Text<'_> {
     }
 
     fn scan_word(self, start: usize) -> Option<Stop> {
-        let word: Vec<u8> = (self.alphabet.characters(&self.bytes[start..]))
-            .take_while(|one| one.is_ascii_alphanumeric() || b"+-.".contains(one))
-            .collect();
-        let end = start + word.len() * self.alphabet.width();
+        let is_in_word = |one: &u8| one.is_ascii_alphanumeric() || b"+-.".contains(one);
+        let word = || (self.alphabet.characters(&self.bytes[start..])).take_while(is_in_word);
+        let end = start + word().count() * self.alphabet.width();
         self.peek(end)?;
-        Some(match &word[..] {
-            b"true" | b"false" | b"null" | [b'-' | b'0'..=b'9', ..] => Stop::ValueEnd(end),
-            _ => Stop::Flaw,
+        let is_value = matches!(self.at(start), Some(b'-' | b'0'..=b'9'))
+            || (["true", "false", "null"].iter()).any(|name| word().eq(name.bytes()));
+        Some(if is_value {
+            Stop::ValueEnd(end)
+        } else {
+            Stop::Flaw
         })
     }
 
