@@ -205,18 +205,25 @@ pub fn has_blocks(
     }
     walk.contents.truncate(SAMPLE_WORDS);
 
-    let (mut filled, mut are_surely_blocks) = (0, false);
-    for &content in &walk.contents {
+    // `None` unless records fill it.
+    let is_surely_block = |content: &[u8]| {
         let records = Walk::of_records(content, descriptor);
-        if starts_with_word(content) && records.fits(true) {
-            let segment = word_at(content, 0).and_then(|word| descriptor.read(word));
-            filled += 1;
-            are_surely_blocks |= records.contents.len() > 1
+        let segment = word_at(content, 0).and_then(|word| descriptor.read(word));
+        (starts_with_word(content) && records.fits(true)).then(|| {
+            records.contents.len() > 1
                 || segment.is_some_and(|(_, segment)| segment != Segment::Complete)
-                || longest_record.is_some_and(|longest| content.len() > longest);
-        }
-    }
-    let mostly_filled = filled * 2 >= walk.contents.len();
+                || longest_record.is_some_and(|longest| content.len() > longest)
+        })
+    };
+    let filled: Vec<bool> = (walk.contents.iter().copied())
+        .filter_map(is_surely_block)
+        .collect();
+    // Without their blocks, as in a reject file, such records would be taken for blocks.
+    let has_nested_records = (walk.contents.iter())
+        .flat_map(|content| Walk::of_records(content, descriptor).contents)
+        .any(|record| is_surely_block(record) == Some(true));
+    let are_surely_blocks = filled.contains(&true) && !has_nested_records;
+    let mostly_filled = filled.len() * 2 >= walk.contents.len();
     // A lone damaged block is filled by nothing, and must not load as a record either.
     let may_be_damaged = matches!(descriptor, Descriptor::Zos | Descriptor::BigEndianExclusive)
         && walk

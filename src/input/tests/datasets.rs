@@ -167,3 +167,10 @@ fn a_dataset_without_its_descriptor_words_says_how_to_transfer_it() {
     let bytes = encoded("037", &"0001 JOHN SMITH     ".repeat(3));
     read(bytes, &in_charset("037", zos(Vb))).fails(&["record 1, offset 0", "quote site rdw"]);
 }
+
+#[test]
+fn blocks_whose_records_look_like_blocks_must_be_stated() {
+    let record = described([described("a"), described("b")].concat());
+    let settings = variable(VariableFormat::Vb, Descriptor::Zos);
+    read(described(record.repeat(2)), &settings).fails(&["-BDW yes"]);
+}
