@@ -75,6 +75,12 @@ fn a_doubtful_first_row_is_the_header_only_if_the_job_names_a_column_of_it() {
 }
 
 #[test]
+fn a_file_with_another_separator_than_the_stated_one_is_not_one_column() {
+    let run = preview("id;name\n1;Ann\n", "-FMT csv -SEP ,").ends_with(8);
+    assert_eq!(run.says("-SEP").stdout, "");
+}
+
+#[test]
 fn rows_that_end_in_a_separator_need_a_comma_after_their_names() {
     let unloaded = "1|Ann|\n2|Bo|\n";
     preview(unloaded, "-FMT csv -COLS id,name")

@@ -98,7 +98,13 @@ pub fn doubt(rows: &[String], separator: u8, is_stated: bool) -> Option<Doubt> {
         let count = |row: &Vec<String>| row.concat().matches(one).count();
         count(&table[0]) > 0 && table.iter().all(|row| count(row) == count(&table[0]))
     };
-    if table[0].len() == 1 && !is_stated && ",;\t|:~^\x01\x1f".chars().any(is_in_every_row) {
+    // A spreadsheet saves with the separator of its country, whatever the job states.
+    let others = if is_stated {
+        ",;\t|"
+    } else {
+        ",;\t|:~^\x01\x1f"
+    };
+    if table[0].len() == 1 && others.chars().any(is_in_every_row) {
         return Some(Doubt::Undivided);
     }
     // A sentence has a blank after its commas, and a header has not.
@@ -204,7 +210,7 @@ impl Doubt {
             ),
             Self::Undivided => (
                 "is one column, but seems to hold several".to_owned(),
-                "state the separator with -SEP, or remove quotes around whole rows".to_owned(),
+                "state its separator with -SEP, or remove quotes around whole rows".to_owned(),
             ),
         };
         Ok(Fault::new(format!("the first row {problem}")).fix(format!(
