@@ -294,6 +294,8 @@ fn a_mask_that_misses_its_field_sends_nothing() {
         folder.kput_with_input(&["preview", &commands], "14")
     };
     masked("CARD-NO=x").ends_with(12).says("replaces nothing");
+    masked("CARD.CARD-NO=x").ends_with(12);
+    masked("source.id=x").ends_with(0);
     let messages = masked("CARD=x").ends_with(0).lines();
     assert_eq!(messages[0]["value"], r#"{"CARD":"x","ID":"1"}"#);
 }

@@ -1,11 +1,14 @@
 //! Names that are nearly the same, as a slip of the hand or another writer's habit makes them.
 
+use std::ops::RangeInclusive;
+
 use super::decoder::{FormatKind, Slot};
 use super::json::descend;
 use super::{BindError, Field, PathStep, Record, Value};
 
-/// Shorter names are often one letter apart by right, as `pin` and `pain` are.
-const LETTERS_FOR_A_SLIP: usize = 6;
+/// Shorter names are often one letter apart by right, as `pin` and `pain` are, and nobody types
+/// longer ones.
+const LETTERS_FOR_A_SLIP: RangeInclusive<usize> = 6..=64;
 /// Each optional field is compared with all members of a record.
 const MOST_CHECKED: usize = 50;
 
@@ -25,7 +28,7 @@ fn is_slip(one: &str, other: &str) -> bool {
     let (one, other) = (bare_spelling(one, first), bare_spelling(other, second));
     let is_changed = || one.len() == other.len() && strsim::hamming(one, other) == Ok(1);
     one == other
-        || (one.len().min(other.len()) >= LETTERS_FOR_A_SLIP
+        || (LETTERS_FOR_A_SLIP.contains(&one.len().min(other.len()))
             && one.len().abs_diff(other.len()) <= 1
             && !(one.starts_with(other) || other.starts_with(one))
             && !one.contains(|letter: char| letter.is_ascii_digit())

@@ -66,6 +66,11 @@ fn bare(name: &str) -> String {
     bare_spelling(name, &mut String::new()).to_owned()
 }
 
+/// The field that a name would lead into, if it were a path.
+fn outermost(name: &str) -> String {
+    bare(name.split(['.', '[']).next().unwrap_or_default())
+}
+
 /// Adds the names of these fields, and of those inside their groups and tables.
 fn add_names(members: &[Member], names: &mut Vec<String>) {
     for member in members {
@@ -87,8 +92,7 @@ fn refuse_misses(rules: &[FieldRule], replaced: &[Member], rest: &[Member], bind
     let sent = NameIndex::from_iter(sent);
     let replaced: NameIndex = replaced.iter().map(|it| bare(&it.name)).collect();
     for name in replacing(rules).filter(|name| replaced.find(&bare(name)).is_none()) {
-        let last = name.rsplit('.').next().unwrap_or_default();
-        if sent.find(&bare(last)).is_some() {
+        if sent.find(&outermost(name)).is_some() {
             let error = BindError::new(format!("-FLD {name}= {MISSES}"));
             binder.fault(error.fix(MISS_FIX).about(format!("{name}=")));
         }
@@ -113,7 +117,6 @@ fn bind_rest(rules: &[FieldRule], binder: &mut Binder) -> Option<(Source, Option
         let replaced = Vec::from_iter(members.extract_if(.., |it| taken.find(&it.name).is_some()));
         refuse_misses(rules, &replaced, members, binder);
     }
-    let outermost = |name: &str| bare(name.split(['.', '[']).next().unwrap_or_default());
     let replaced = replacing(rules)
         .filter(|_| members.is_none())
         .map(outermost)
