@@ -169,7 +169,7 @@ fn choose_framer(
             let longest = plan.map(|plan| plan.record_length());
             let has_blocks = buffer
                 .judge_head(|head, is_all| variable::has_blocks(variable, longest, head, is_all))?;
-            let framer = Framer::Variable(VariableRecords::new(variable, has_blocks));
+            let framer = Framer::Variable(VariableRecords::new(variable, longest, has_blocks));
             return Ok((framer, Wrapping::Described(variable)));
         }
         Framing::Lines if matches!(settings.format, Format::Json | Format::Envelope) => {

@@ -1,5 +1,6 @@
 //! Variable records: behind descriptor words, perhaps in blocks, perhaps in segments.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::descriptor::{Segment, WORD, Walk, word_at};
@@ -16,16 +17,19 @@ pub const LONGEST_SEGMENT: usize = 32_752;
 pub struct VariableRecords {
     settings: Variable,
     has_blocks: bool,
+    /// What a copybook allows.
+    longest_record: Option<usize>,
     left_in_block: usize,
     /// Of the last piece.
     segments: Vec<Range<usize>>,
 }
 
 impl VariableRecords {
-    pub fn new(settings: Variable, has_blocks: bool) -> Self {
+    pub fn new(settings: Variable, longest_record: Option<usize>, has_blocks: bool) -> Self {
         Self {
             settings,
             has_blocks,
+            longest_record,
             left_in_block: 0,
             segments: Vec::new(),
         }
@@ -113,8 +117,35 @@ impl VariableRecords {
         if piece.size > bytes.len() {
             return Ok(None);
         }
+        let is_word_split = matches!(piece.kind, Kind::Segments) && self.segments[0].len() < WORD;
+        if self.settings.block_descriptors.is_none()
+            && (is_word_split
+                || starts_with_word(&bytes[piece.content.clone()], self.settings.descriptor))
+        {
+            self.refuse_block(&piece, bytes)?;
+        }
         self.left_in_block = left;
         Ok(Some(piece))
+    }
+
+    /// The first words do not speak for files that were joined. And in a reject file, such a
+    /// record would be taken for a block.
+    fn refuse_block(&self, piece: &Piece, bytes: &[u8]) -> Result<(), Fault> {
+        let content: Cow<[u8]> = match piece.kind {
+            Kind::Segments => {
+                let parts = self.segments.iter().map(|segment| &bytes[segment.clone()]);
+                Vec::from_iter(parts).concat().into()
+            }
+            _ => bytes[piece.content.clone()].into(),
+        };
+        if is_surely_block(&content, self.settings.descriptor, self.longest_record) != Some(true) {
+            return Ok(());
+        }
+        let stated = if self.has_blocks { "yes" } else { "no" };
+        Err(Fault::new("this record holds records of its own, as a block does").fix(format!(
+            "if it is one record, add -BDW {stated}; if files with and without block descriptor \
+             words were joined, name each with -IF"
+        )))
     }
 }
 
@@ -172,6 +203,23 @@ fn cut_short(place: &str) -> Fault {
         .fix("it was probably truncated, so transfer it again in binary; or check -RDW")
 }
 
+#[inline]
+fn starts_with_word(bytes: &[u8], descriptor: Descriptor) -> bool {
+    let length = word_at(bytes, 0).and_then(|word| descriptor.read(word));
+    length.is_some_and(|(length, _)| (1..=LONGEST_SEGMENT + WORD).contains(&length))
+}
+
+/// `None` unless records fill the content.
+fn is_surely_block(content: &[u8], descriptor: Descriptor, longest: Option<usize>) -> Option<bool> {
+    let records = Walk::of_records(content, descriptor);
+    let segment = word_at(content, 0).and_then(|word| descriptor.read(word));
+    (starts_with_word(content, descriptor) && records.fits(true)).then(|| {
+        records.contents.len() > 1
+            || segment.is_some_and(|(_, segment)| segment != Segment::Complete)
+            || longest.is_some_and(|longest| content.len() > longest)
+    })
+}
+
 /// Whether the first words of a file are those of blocks, or `None` if more bytes would tell.
 ///
 /// A block always reads as a record too, so the contents decide: records fill a block exactly.
@@ -186,10 +234,7 @@ pub fn has_blocks(
         return Ok(settings.block_descriptors);
     }
     let descriptor = settings.descriptor;
-    let starts_with_word = |bytes: &[u8]| {
-        let length = word_at(bytes, 0).and_then(|word| descriptor.read(word));
-        length.is_some_and(|(length, _)| (1..=LONGEST_SEGMENT + WORD).contains(&length))
-    };
+    let starts_with_word = |bytes: &[u8]| starts_with_word(bytes, descriptor);
     let mut walk = Walk::new(head, |word| descriptor.read_block(word));
     let first = walk.contents.first();
     let is_undecided = first.is_none_or(|first| starts_with_word(first));
@@ -205,24 +250,10 @@ pub fn has_blocks(
     }
     walk.contents.truncate(SAMPLE_WORDS);
 
-    // `None` unless records fill it.
-    let is_surely_block = |content: &[u8]| {
-        let records = Walk::of_records(content, descriptor);
-        let segment = word_at(content, 0).and_then(|word| descriptor.read(word));
-        (starts_with_word(content) && records.fits(true)).then(|| {
-            records.contents.len() > 1
-                || segment.is_some_and(|(_, segment)| segment != Segment::Complete)
-                || longest_record.is_some_and(|longest| content.len() > longest)
-        })
-    };
-    let filled: Vec<bool> = (walk.contents.iter().copied())
-        .filter_map(is_surely_block)
+    let filled: Vec<bool> = (walk.contents.iter())
+        .filter_map(|content| is_surely_block(content, descriptor, longest_record))
         .collect();
-    // Without their blocks, as in a reject file, such records would be taken for blocks.
-    let has_nested_records = (walk.contents.iter())
-        .flat_map(|content| Walk::of_records(content, descriptor).contents)
-        .any(|record| is_surely_block(record) == Some(true));
-    let are_surely_blocks = filled.contains(&true) && !has_nested_records;
+    let are_surely_blocks = filled.contains(&true);
     let mostly_filled = filled.len() * 2 >= walk.contents.len();
     // A lone damaged block is filled by nothing, and must not load as a record either.
     let may_be_damaged = matches!(descriptor, Descriptor::Zos | Descriptor::BigEndianExclusive)

@@ -174,3 +174,12 @@ fn blocks_whose_records_look_like_blocks_must_be_stated() {
     let settings = variable(VariableFormat::Vb, Descriptor::Zos);
     read(described(record.repeat(2)), &settings).fails(&["-BDW yes"]);
 }
+
+#[test]
+fn a_block_behind_many_plain_records_is_not_one_record() {
+    let plain = described("plain").repeat(20);
+    let spanned = b"\0\x06\x01\0\0\x05\0\x0c\x02\0\0\0a\0\x05\0\0b".to_vec();
+    for late in [block(&["a", "b"]), spanned] {
+        read([&plain[..], &late].concat(), &zos(Vbs)).fails(&["-BDW no"]);
+    }
+}
