@@ -262,6 +262,9 @@ impl Client {
 
     /// A broker that is asked to create a topic does not tell why the controller refused.
     fn twin_of(&self, topic: &str) -> Option<String> {
+        if !topic.contains(['.', '_']) {
+            return None;
+        }
         let alike = |name: &str| name.replace('.', "_");
         let all = self
             .native
