@@ -121,6 +121,7 @@ fn conditions_compare_text_exactly_and_numbers_by_value() {
         ("$f=0", "-0.00", true),
         ("$f=-1", "1", false),
         ("$f=9007199254740993", "9007199254740992", false),
+        ("$f=true", "true", true),
         ("$f=TRUE", "true", true),
         (r#"$f="a,b",' '"#, r#""a,b""#, true),
         ("$f=", r#""""#, true),
