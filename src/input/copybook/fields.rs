@@ -37,14 +37,14 @@ pub struct CopybookFields {
 }
 
 impl CopybookFields {
-    pub fn new(plan: &Arc<Plan>, omit: &[Condition], nulls: &[String]) -> Self {
+    pub fn new(plan: &Arc<Plan>, omit: &[Condition]) -> Self {
         Self {
             plan: plan.clone(),
             cursor: Cursor::new(plan, false),
             bound: Vec::new(),
             implied: omit
                 .iter()
-                .filter_map(|it| implied_case(plan, it, nulls))
+                .filter_map(|it| implied_case(plan, it))
                 .collect(),
             is_checked: false,
         }

@@ -95,8 +95,8 @@ impl Plan {
     }
 
     /// The conditions of -OMIT tell a header from a trailer where no view does.
-    pub fn fields(self: &Arc<Self>, omit: &[Condition], nulls: &[String]) -> Box<dyn Fields> {
-        Box::new(CopybookFields::new(self, omit, nulls))
+    pub fn fields(self: &Arc<Self>, omit: &[Condition]) -> Box<dyn Fields> {
+        Box::new(CopybookFields::new(self, omit))
     }
 
     /// The names of the alternatives that no view selects.

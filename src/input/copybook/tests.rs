@@ -66,7 +66,7 @@ impl<'a> Reading<'a> {
         record: impl AsRef<[u8]>,
     ) -> Result<String, String> {
         let (record, mut tree) = (record.as_ref(), Tree::new());
-        let mut fields = self.plan()?.fields(&[], &[]);
+        let mut fields = self.plan()?.fields(&[]);
         let field = fields
             .bind(&path.parse().unwrap(), form, &mut tree)
             .map_err(|error| error.to_string())?;

@@ -227,11 +227,12 @@ impl Selections {
 }
 
 /// An -OMIT that reads a field of a header or trailer that has no view says which records those are.
-pub fn implied_case(plan: &Plan, condition: &Condition, nulls: &[String]) -> Option<Case> {
+pub fn implied_case(plan: &Plan, condition: &Condition) -> Option<Case> {
     let Plan {
         items,
         geometry,
         selections,
+        decoding,
         ..
     } = plan;
     let [field] = lookup::by_names(items, &lookup::split(condition.path()).0).ok()?[..] else {
@@ -243,7 +244,7 @@ pub fn implied_case(plan: &Plan, condition: &Condition, nulls: &[String]) -> Opt
         .last()?;
     let element = geometry.element(items, field);
     let subject = (element.anchor == Anchor::RECORD).then_some(Subject::Field(field, element))?;
-    Case::new(items, subject, condition, alternative, nulls).ok()
+    Case::new(items, subject, condition, alternative, &decoding.nulls).ok()
 }
 
 /// A FILLER that redefines has no name, so any item straight within it stands for it.

@@ -104,10 +104,7 @@ impl Decoder {
                 FormatKind::Envelope,
                 Some(Box::new(EnvelopeFields::new(charset, &mut tree))),
             ),
-            Format::Copybook(plan) => (
-                FormatKind::Copybook,
-                Some(plan.fields(&settings.omit, &settings.nulls)),
-            ),
+            Format::Copybook(plan) => (FormatKind::Copybook, Some(plan.fields(&settings.omit))),
         };
         let is_dataset = matches!(
             settings.framing,

@@ -29,7 +29,7 @@ pub struct Decoding {
     plain: [u8; 256],
     /// See [`edited::symbols`].
     symbols: [u8; 256],
-    nulls: Vec<String>,
+    pub nulls: Vec<String>,
     /// Some null text starts as a number does.
     has_numeric_null: bool,
 }
