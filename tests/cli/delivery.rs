@@ -2,6 +2,7 @@
 //! records and never fences, so the promises about transactions are in the real-Kafka suite.
 
 use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
@@ -158,11 +159,15 @@ fn empty_input_is_a_warning() {
 
 #[test]
 fn a_stopped_broker_is_an_outage_that_invites_a_rerun() {
-    let (mock, folder) = (mock(), folder_with_lines(3));
-    mock.broker_down(1).unwrap();
-    load(&folder, &mock.bootstrap_servers(), "-PTO 500")
+    // The near end of a connection keeps its port and refuses callers. The mock's `broker_down`
+    // binds its port again, and aborts if another test is starting a process at that moment.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let connection = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    let stopped = connection.local_addr().unwrap().to_string();
+    load(&folder_with_lines(3), &stopped, "-PTO 500")
         .ends_with(16)
         .says("timeout")
+        .says("Connection refused")
         .says("stands in Kafka: nothing");
 }
 

@@ -125,10 +125,16 @@ fn watcher(script: &str) -> Command {
 /// A loopback port below the range from which the system numbers outgoing connections, so that
 /// it is still free when a server starts or restarts.
 pub fn free_port() -> u16 {
+    free_listener().local_addr().unwrap().port()
+}
+
+/// For a server in this process, which must not close the port and bind it again: a child that
+/// another test is starting holds a copy of every socket until it runs its program.
+pub fn free_listener() -> TcpListener {
     static NEXT: LazyLock<AtomicU32> = LazyLock::new(|| fastrand::u32(..20_000).into());
     wait_for("a free port", || {
         let port = 11_000 + (NEXT.fetch_add(1, Ordering::Relaxed) % 20_000) as u16;
-        TcpListener::bind(("127.0.0.1", port)).map(|_| port)
+        TcpListener::bind(("127.0.0.1", port))
     })
 }
 

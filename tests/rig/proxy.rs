@@ -3,13 +3,13 @@
 //! Each broker has a listener that advertises the proxy, so a client that starts here stays here.
 
 use std::io::{self, Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
+use std::net::{Shutdown, TcpStream};
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::process::free_port;
+use super::process::free_listener;
 
 /// Kafka's numbers for its request types.
 pub mod api {
@@ -76,8 +76,8 @@ pub struct Proxy {
 impl Proxy {
     /// Opens a port that leads to `broker_port`.
     pub(super) fn forward_to(&self, broker_id: i32, broker_port: u16) -> u16 {
-        let port = free_port();
-        let listener = TcpListener::bind(("127.0.0.1", port)).unwrap();
+        let listener = free_listener();
+        let port = listener.local_addr().unwrap().port();
         let rules = self.rules.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
