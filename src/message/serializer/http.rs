@@ -61,23 +61,26 @@ impl HttpError {
             is_outage: false,
         }
     }
+
+    pub fn outage(problem: impl Into<String>) -> Self {
+        Self {
+            problem: problem.into(),
+            is_outage: true,
+        }
+    }
 }
 
 impl From<ureq::Error> for HttpError {
     fn from(error: ureq::Error) -> Self {
         use ureq::Error;
-        let outage = |problem: String| Self {
-            problem,
-            is_outage: true,
-        };
         match error {
             // Under TLS 1.3 a server refuses a client certificate only after the handshake.
             Error::Io(cause) if cause.to_string().contains("alert") => {
                 Self::refusal(format!("TLS failed: {cause}"))
             }
-            Error::Io(cause) => outage(cause.to_string()),
-            Error::Timeout(_) => outage("no reply came in time".into()),
-            Error::HostNotFound | Error::ConnectionFailed => outage(error.to_string()),
+            Error::Io(cause) => Self::outage(cause.to_string()),
+            Error::Timeout(_) => Self::outage("no reply came in time"),
+            Error::HostNotFound | Error::ConnectionFailed => Self::outage(error.to_string()),
             Error::NativeTls(cause) => {
                 let problem = format!("TLS failed: {cause}");
                 let is_outage = problem.contains("EOF") || problem.contains("unexpected eof");

@@ -1,5 +1,7 @@
 //! What kput asks of a registry, and what it makes of the answers.
 
+use std::net::TcpListener;
+
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::mock::Identity;
@@ -122,6 +124,25 @@ fn a_signal_ends_the_wait_for_the_registry() {
         .ends_with(16)
         .says("of 100)");
     assert!(registry.count(LATEST) < 100);
+}
+
+#[test]
+fn a_signal_ends_the_wait_for_a_server_that_never_answers() {
+    let oauth = "-AP bearer.auth.credentials.source=OAUTHBEARER -AP bearer.auth.client.id=a \
+                 -AP bearer.auth.client.secret=b -AP bearer.auth.issuer.endpoint.url=URL/token";
+    for login in ["", oauth] {
+        let (silent, folder) = (TcpListener::bind("127.0.0.1:0").unwrap(), Folder::new());
+        let url = format!("http://{}", silent.local_addr().unwrap());
+        let job = "-SRV embedded -TP t -FMT json -VS avro -IF in -SRU";
+        let arguments = [job, &url, &login.replace("URL", &url)];
+        let mut command = folder.write("in", RECORD).command(&arguments);
+        let child = command.spawn().unwrap();
+        let _request = silent.accept().unwrap();
+        kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+        Run::from(child.wait_with_output().unwrap())
+            .ends_with(16)
+            .says("no reply came before the stop");
+    }
 }
 
 #[test]

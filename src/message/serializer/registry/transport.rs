@@ -1,6 +1,7 @@
 //! One call to the registry: servers in turn, retries, and the meaning of each status.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -16,6 +17,8 @@ use crate::message::serializer::http::{
 /// A token with less time left is not used for another request.
 const TOKEN_MARGIN_MS: i64 = 30_000;
 const STOP_POLL: Duration = Duration::from_millis(50);
+/// A sound server answers within this, so a stopped job can still deliver what it has read.
+const STOP_GRACE: Duration = Duration::from_secs(1);
 const CONTENT_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 const MAX_QUOTED_CHARACTERS: usize = 400;
 
@@ -102,6 +105,22 @@ impl Transport {
         !(self.is_stopped)()
     }
 
+    /// Runs `request` on a thread of its own, which a stopped job can leave behind.
+    fn unless_stopped<T: Send + 'static, E: From<HttpError> + Send + 'static>(
+        &self,
+        request: impl FnOnce() -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E> {
+        let (done, reply) = mpsc::channel();
+        std::thread::spawn(move || done.send(request()).is_ok());
+        loop {
+            match reply.recv_timeout(STOP_GRACE) {
+                Err(RecvTimeoutError::Timeout) if !(self.is_stopped)() => {}
+                Ok(reply) => return reply,
+                Err(_) => return Err(HttpError::outage("no reply came before the stop").into()),
+            }
+        }
+    }
+
     /// The first answer of any server. Otherwise an outage, if one of them may come back.
     fn ask_in_turn<T: DeserializeOwned>(
         &self,
@@ -109,13 +128,12 @@ impl Transport {
         body: Option<&str>,
         asked_pause: &mut Duration,
     ) -> Result<Answer<T>, BindError> {
-        let RegistrySettings { urls, headers, .. } = &self.settings;
-        let content = body.map(|body| (CONTENT_TYPE, body));
+        let urls = &self.settings.urls;
         let first = self.preferred.load(Ordering::Relaxed);
         let mut worst = BindError::new("the schema registry has no URL");
         for (index, url) in urls.iter().enumerate().cycle().skip(first).take(urls.len()) {
             let (address, login) = (format!("{url}/{path}"), self.authorization(url)?);
-            let failure = match self.client.send(&address, login.as_ref(), headers, content) {
+            let failure = match self.send(address.clone(), login, body) {
                 Ok(reply) if reply.is_outage() => {
                     *asked_pause = reply.retry_after.unwrap_or_default().max(*asked_pause);
                     outage(url, &format!("answers with HTTP {}", reply.status))
@@ -135,29 +153,45 @@ impl Transport {
         Err(worst)
     }
 
+    fn send(
+        &self,
+        address: String,
+        login: Option<SecretString>,
+        body: Option<&str>,
+    ) -> Result<HttpReply, HttpError> {
+        let (client, headers) = (self.client.clone(), self.settings.headers.clone());
+        let body = body.map(str::to_owned);
+        self.unless_stopped(move || {
+            let content = body.as_deref().map(|body| (CONTENT_TYPE, body));
+            client.send(&address, login.as_ref(), &headers, content)
+        })
+    }
+
     fn authorization(&self, url: &RegistryUrl) -> Result<Option<SecretString>, BindError> {
         let bearer = |token: &SecretString| format!("Bearer {}", token.expose_secret()).into();
         let basic = |login: &SecretString| basic_authorization(login.expose_secret());
         Ok(match &self.settings.login {
             Some(Login::Basic(login)) => Some(basic(login)),
             Some(Login::Bearer(token)) => Some(bearer(token)),
-            Some(Login::OAuth(source)) => Some(bearer(&self.fresh_token(source)?)),
+            Some(Login::OAuth(source)) => Some(bearer(&self.fresh_token(source.clone())?)),
             None => url.credentials.as_ref().map(basic),
         })
     }
 
-    fn fresh_token(&self, source: &TokenSource) -> Result<SecretString, BindError> {
+    fn fresh_token(&self, source: TokenSource) -> Result<SecretString, BindError> {
         let mut held = self.token.lock().unwrap_or_else(PoisonError::into_inner);
         let needed_until = jiff::Timestamp::now().as_millisecond() + TOKEN_MARGIN_MS;
         let token = match held.take().filter(|it| it.expires_ms > needed_until) {
             Some(token) => token,
-            None => source.fetch().map_err(|error| {
-                let problem = format!("for the schema registry, {error}");
-                match error.is_outage {
-                    true => BindError::outage(problem).fix(error.fix),
-                    false => BindError::new(problem).fix(error.fix),
-                }
-            })?,
+            None => self
+                .unless_stopped(move || source.fetch())
+                .map_err(|error| {
+                    let problem = format!("for the schema registry, {error}");
+                    match error.is_outage {
+                        true => BindError::outage(problem).fix(error.fix),
+                        false => BindError::new(problem).fix(error.fix),
+                    }
+                })?,
         };
         Ok(held.insert(token).value.clone())
     }
