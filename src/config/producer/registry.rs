@@ -97,6 +97,7 @@ fn basic(written: &mut Written, urls: &[RegistryUrl], shared: &Shared) -> Option
     ];
     let setting = match source(written, "basic.auth.credentials.source", &sources) {
         Some((Basic::Url, _)) if urls.iter().all(RegistryUrl::has_credentials) => return None,
+        Some((Basic::Inherited, _)) if shared.is_login_faulty => return None,
         Some((Basic::Inherited, asker)) => {
             let Some(Sasl::Password { user, password, .. }) = &shared.sasl else {
                 return lacks_sasl(written, &asker, "PLAIN or SCRAM");
@@ -133,6 +134,7 @@ fn bearer(written: &mut Written, tls: &TlsMaterial, shared: &Shared) -> Option<(
             let source = OAUTH.source(written, &asker, |_| tls.clone())?;
             Some((Login::OAuth(source), asker))
         }
+        Some((Bearer::Inherited, _)) if shared.is_login_faulty => None,
         Some((Bearer::Inherited, asker)) => match &shared.sasl {
             Some(Sasl::OAuth(source)) => Some((Login::OAuth(source.clone()), asker)),
             _ => lacks_sasl(written, &asker, "OAUTHBEARER"),

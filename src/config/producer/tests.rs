@@ -229,6 +229,29 @@ fn the_registry_may_inherit_the_sasl_login() {
 }
 
 #[test]
+fn a_faulty_login_is_reported_once_though_the_registry_inherits_it() {
+    for login in [
+        "-SP SASL_SSL -SM PLAIN -AP sasl.username=u",
+        "-SP SASL_SSL -SM PLANE",
+        "-SP SASL",
+    ] {
+        for source in [
+            "basic.auth.credentials.source=SASL_INHERIT",
+            "bearer.auth.credentials.source=SASL_OAUTHBEARER_INHERIT",
+        ] {
+            let commands = format!("{login} -SRU http://r:1 -AP {source}");
+            let (script, mut findings) = (crate::command::parse(&commands), Findings::default());
+            resolve(&script, Purpose::Check, &mut findings);
+            let faults = [script.exceptions, findings.exceptions].concat();
+            assert!(
+                faults.len() == 1 && !format!("{faults:?}").contains("inherits"),
+                "{faults:?}"
+            );
+        }
+    }
+}
+
+#[test]
 fn the_query_of_a_token_endpoint_is_not_shown() {
     let commands = "-SP SASL_SSL -SM OAUTHBEARER -AP sasl.oauthbearer.client.id=a \
                     -AP sasl.oauthbearer.client.secret=b \

@@ -33,6 +33,8 @@ const PROTOCOLS: [(&str, (bool, bool)); 4] = [
 pub struct Shared {
     pub trusted_pem: Option<String>,
     pub sasl: Option<Sasl>,
+    /// `sasl` may be missing only because of a fault that is reported already.
+    pub is_login_faulty: bool,
 }
 
 pub fn resolve(written: &mut Written) -> (Security, Shared) {
@@ -48,6 +50,8 @@ pub fn resolve(written: &mut Written) -> (Security, Shared) {
     let sasl = given.setting().filter(|_| has_sasl);
     let sasl = sasl.and_then(|protocol| login::resolve(written, protocol, &shared));
     shared.sasl.clone_from(&sasl);
+    let is_protocol_known = given.setting().is_some() || !may_have_protocol;
+    shared.is_login_faulty = sasl.is_none() && (has_sasl || !is_protocol_known);
 
     let stores = take_unused(written, &tls::MATERIAL);
     let mut credentials = take_unused(written, &login::CREDENTIALS);
@@ -58,7 +62,7 @@ pub fn resolve(written: &mut Written) -> (Security, Shared) {
         }
     }
     // Under a protocol that has a fault, or that may be lost, nothing can be called unused.
-    if given.setting().is_some() || !may_have_protocol {
+    if is_protocol_known {
         let needs_tls = has_tls || !stores.is_empty();
         let needs_sasl = has_sasl || !credentials.is_empty();
         let needed = PROTOCOLS
