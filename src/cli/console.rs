@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::env;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
 
 use kput::command::{Exceptions, help};
 use kput::job::ReturnCode;
@@ -29,11 +30,16 @@ pub fn tell_exceptions(exceptions: &Exceptions) {
 }
 
 fn tell_verbatim(text: &str) {
-    let text = match terminal_size::terminal_size_of(io::stderr()) {
-        Some((width, _)) => text.lines().map(|line| fit(line, width.0.into())).collect(),
-        None => with_line_end(text),
-    };
+    let text = fitted(io::stderr(), |_| with_line_end(text));
     let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// What `render` gives for the width of a terminal, in lines that fit it. Files get whole lines.
+pub fn fitted(stream: impl AsFd, render: impl FnOnce(usize) -> String) -> String {
+    match columns(stream) {
+        Some(width) => render(width).lines().map(|line| fit(line, width)).collect(),
+        None => render(usize::MAX),
+    }
 }
 
 /// Breaks a line between words, unless it holds a command to paste.
@@ -79,8 +85,12 @@ fn with_line_end(text: &str) -> String {
     format!("{}\n", text.trim_end_matches('\n'))
 }
 
-pub fn width(stream: impl std::os::fd::AsFd) -> usize {
-    terminal_size::terminal_size_of(stream).map_or(LOG_WIDTH, |(width, _)| width.0.into())
+pub fn width(stream: impl AsFd) -> usize {
+    columns(stream).unwrap_or(LOG_WIDTH)
+}
+
+fn columns(stream: impl AsFd) -> Option<usize> {
+    terminal_size::terminal_size_of(stream).map(|(width, _)| width.0.into())
 }
 
 /// Whether standard error is a terminal that can move its cursor.

@@ -116,6 +116,6 @@ fn layout(invocation: &Invocation) -> Result<ReturnCode, Exceptions> {
     } else if invocation.has(Switch::JSON) {
         answer_json(&layout.json())
     } else {
-        answer(layout)
+        answer(console::fitted(io::stdout(), |width| layout.render(width)))
     })
 }

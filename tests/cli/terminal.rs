@@ -14,7 +14,7 @@ use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{Winsize, tcsetwinsize};
 
 use crate::delivery::mock;
-use crate::support::{Folder, Run};
+use crate::support::{Folder, Run, checkout};
 
 const ESCAPE: char = '\u{1b}';
 const LOAD: &str = "-SRV embedded -TP t";
@@ -316,6 +316,26 @@ fn check_fits_a_narrow_terminal() {
         shown.lines().all(|line| line.chars().count() <= 44),
         "{shown}"
     );
+}
+
+#[test]
+fn layout_fits_any_terminal_and_leaves_nothing_out() {
+    let copybook = checkout("samples/accounts/account.cpy");
+    for (columns, balance) in [
+        (40, "05 ACCT-BALANCE offset 41, length 6, packed S9(9)V99"),
+        (80, "05 ACCT-BALANCE 41 6 packed S9(9)V99"),
+    ] {
+        let folder = Folder::new();
+        let command = folder.command(&["layout", copybook.to_str().unwrap()]);
+        let shown = Terminal::start(command, columns).finish(0);
+        let words = shown.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(
+            shown.lines().all(|line| line.len() <= columns.into())
+                && words.contains(balance)
+                && words.contains("88 ACCT-OPEN = 'O'; 88 ACCT-CLOSED = 'C' 05 ACCT-OPENED"),
+            "{shown}"
+        );
+    }
 }
 
 #[test]

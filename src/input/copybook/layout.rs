@@ -38,6 +38,43 @@ impl<'a> Layout<'a> {
         avro::schema(self.items, nullable)
     }
 
+    /// The table, or a list where its columns are wider than `width`. Notes that do not fit
+    /// beside their item get a line of their own.
+    pub fn render(&self, width: usize) -> String {
+        let heading = ["Field", "Offset", "Length", "Type", "Picture", "Notes"].map(str::to_owned);
+        let rows: Vec<[String; 6]> = self.written().map(|id| self.row(id)).collect();
+        // One very long name or picture must not widen every row.
+        let widths: [usize; 5] = std::array::from_fn(|column| {
+            let cells = rows.iter().chain([&heading]).map(|row| &row[column]);
+            cells.fold(0, |widest, cell| cell.chars().count().min(64).max(widest))
+        });
+        let [names, offsets, lengths, types, pictures] = widths;
+        let is_table = widths.iter().map(|it| it + 2).sum::<usize>() + heading[5].len() <= width;
+        let mut text = String::new();
+        for row in [&heading].into_iter().filter(|_| is_table).chain(&rows) {
+            let [name, offset, length, kind, picture, notes] = row;
+            let indent = " ".repeat(name.len() - name.trim_start().len() + "01 ".len());
+            let item = match is_table {
+                true => format!(
+                    "{name:names$}  {offset:>offsets$}  {length:>lengths$}  {kind:types$}  {picture:pictures$}  "
+                ),
+                false => {
+                    format!("{name}\n{indent}offset {offset}, length {length}, {kind} {picture}")
+                }
+            };
+            let lines = match is_table && item.chars().count() + notes.chars().count() <= width {
+                true => format!("{item}{notes}"),
+                false => format!("{}\n{indent}{notes}", item.trim_end()),
+            };
+            text.extend([lines.trim_end(), "\n"]);
+        }
+        let top = &self.items[TOP];
+        let fills_it = |&record: &ItemId| self.items[record].end() == top.length;
+        let is_constant = !top.varies && top.children.iter().all(fills_it);
+        let bound = if is_constant { "" } else { " at most" };
+        text + &format!("\nRecord length: {} bytes{bound}\n", top.length)
+    }
+
     /// All but the 01 level that a copybook without one is given.
     fn written(&self) -> impl Iterator<Item = ItemId> {
         let items = self.items;
@@ -155,36 +192,6 @@ fn type_name(item: &Item) -> &'static str {
 
 impl fmt::Display for Layout<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let heading = ["Field", "Offset", "Length", "Type", "Picture", "Notes"].map(str::to_owned);
-        let rows: Vec<[String; 6]> = [heading]
-            .into_iter()
-            .chain(self.written().map(|id| self.row(id)))
-            .collect();
-        // One very long name or picture must not widen every row.
-        let width = |column: usize| {
-            rows.iter()
-                .map(|row| row[column].chars().count().min(64))
-                .max()
-                .unwrap_or(0)
-        };
-        let [names, offsets, lengths, types, pictures] = std::array::from_fn(width);
-        for [name, offset, length, kind, picture, notes] in &rows {
-            let line = format!(
-                "{name:names$}  {offset:>offsets$}  {length:>lengths$}  {kind:types$}  {picture:pictures$}  {notes}"
-            );
-            writeln!(f, "{}", line.trim_end())?;
-        }
-        let top = &self.items[TOP];
-        let is_constant = !top.varies
-            && top
-                .children
-                .iter()
-                .all(|&record| self.items[record].end() == top.length);
-        writeln!(
-            f,
-            "\nRecord length: {} bytes{}",
-            top.length,
-            if is_constant { "" } else { " at most" }
-        )
+        f.write_str(&self.render(usize::MAX))
     }
 }
