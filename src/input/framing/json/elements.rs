@@ -123,13 +123,7 @@ fn unclosed_array() -> Fault {
 /// An array that closes on its first line with more behind it is the first of several documents.
 pub fn is_one_array(alphabet: Alphabet, head: &[u8], is_all: bool) -> Option<bool> {
     let text = Text::new(alphabet, head, is_all);
-    let after_space = |mut offset| {
-        while let Some(b' ' | b'\t' | b'\r' | b'\n') = text.at(offset) {
-            offset = text.after(offset);
-        }
-        offset
-    };
-    let start = after_space(0);
+    let start = text.skip_space(0);
     match text.at(start) {
         Some(b'[') => {}
         None if !is_all => return None,
@@ -138,7 +132,7 @@ pub fn is_one_array(alphabet: Alphabet, head: &[u8], is_all: bool) -> Option<boo
     let line_end = alphabet.find(head, start, b'\n');
     match text.value_end(start) {
         Some(end) if line_end.is_none_or(|line_end| end <= line_end) => {
-            let is_followed = text.at(after_space(end)).is_some();
+            let is_followed = text.at(text.skip_space(end)).is_some();
             (is_followed || is_all).then_some(!is_followed)
         }
         _ => (line_end.is_some() || is_all).then_some(true),
