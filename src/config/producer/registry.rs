@@ -97,10 +97,9 @@ fn basic(written: &mut Written, urls: &[RegistryUrl], shared: &Shared) -> Option
     ];
     let setting = match source(written, "basic.auth.credentials.source", &sources) {
         Some((Basic::Url, _)) if urls.iter().all(RegistryUrl::has_credentials) => return None,
-        Some((Basic::Inherited, _)) if shared.is_login_faulty => return None,
         Some((Basic::Inherited, asker)) => {
             let Some(Sasl::Password { user, password, .. }) = &shared.sasl else {
-                return lacks_sasl(written, &asker, "PLAIN or SCRAM");
+                return lacks_sasl(written, shared, &asker, "PLAIN or SCRAM");
             };
             let login = format!("{}:{}", user.expose_secret(), password.expose_secret());
             return Some((Login::Basic(login.into()), asker));
@@ -134,10 +133,9 @@ fn bearer(written: &mut Written, tls: &TlsMaterial, shared: &Shared) -> Option<(
             let source = OAUTH.source(written, &asker, |_| tls.clone())?;
             Some((Login::OAuth(source), asker))
         }
-        Some((Bearer::Inherited, _)) if shared.is_login_faulty => None,
         Some((Bearer::Inherited, asker)) => match &shared.sasl {
             Some(Sasl::OAuth(source)) => Some((Login::OAuth(source.clone()), asker)),
-            _ => lacks_sasl(written, &asker, "OAUTHBEARER"),
+            _ => lacks_sasl(written, shared, &asker, "OAUTHBEARER"),
         },
         // Confluent's default, so a file may state it without a token.
         Some((Bearer::Static, _)) | None => {
@@ -156,7 +154,15 @@ fn source<T: Copy>(
     Some((written.findings.keep(setting.choice(sources))?, setting))
 }
 
-fn lacks_sasl<T>(written: &mut Written, asker: &Setting, mechanism: &str) -> Option<T> {
+fn lacks_sasl<T>(
+    written: &mut Written,
+    shared: &Shared,
+    asker: &Setting,
+    mechanism: &str,
+) -> Option<T> {
+    if shared.is_login_faulty {
+        return None;
+    }
     let fault = asker.fault(format!(
         "inherits a {mechanism} login, but the cluster has none"
     ));
