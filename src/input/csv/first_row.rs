@@ -99,12 +99,12 @@ pub fn doubt(rows: &[String], separator: u8, is_stated: bool) -> Option<Doubt> {
         count(&table[0]) > 0 && table.iter().all(|row| count(row) == count(&table[0]))
     };
     // A spreadsheet saves with the separator of its country, whatever the job states.
-    let others = if is_stated {
-        ",;\t|"
-    } else {
-        ",;\t|:~^\x01\x1f"
-    };
-    if table[0].len() == 1 && others.chars().any(is_in_every_row) {
+    let unusual = if is_stated { "" } else { ":~^\x01\x1f" };
+    let mut others = SEPARATORS
+        .map(char::from)
+        .into_iter()
+        .chain(unusual.chars());
+    if table[0].len() == 1 && others.any(is_in_every_row) {
         return Some(Doubt::Undivided);
     }
     // A sentence has a blank after its commas, and a header has not.
