@@ -35,12 +35,12 @@ impl Layout {
     /// `rows` are those below a header of `width` names.
     pub(super) fn of(rows: &[String], separator: u8, width: usize) -> Self {
         let cells = |row: &String| texts(row, separator).ok().filter(|all| all.len() >= width);
-        let mut table: Vec<_> = rows.iter().filter_map(cells).collect();
+        let wide = rows.iter().filter_map(|row| Some((row, cells(row)?)));
+        let (written, mut table): (Vec<_>, Vec<_>) = wide.unzip();
         let has_label = |row: &Vec<String>| row.iter().any(|cell| is_total_label(cell.as_bytes()));
         let sum_row = (table.iter().position(has_label))
             .filter(|&index| index > 1 && holds_sum(&table[index], &table[..index]))
-            .and_then(|index| rows.iter().filter(|row| cells(row).is_some()).nth(index))
-            .cloned();
+            .map(|index| written[index].clone());
         table.retain(|row| !has_label(row));
         let units_row = (rows.first())
             .filter(|&row| cells(row).is_some_and(|row| holds_units(&row, &table)))
